@@ -1,1 +1,58 @@
-//! Write plugins for psxmill.
+//! Write plugins for psxmill, the PlayStation 1 asset pipeline.
+//!
+//! A plugin is a struct of options that implements [`Plugin`], plus one line of [`export!`]. It is
+//! a function over bytes and assets: files, threads, caching and logging belong to the host, which
+//! it reaches through a [`Job`].
+//!
+//! ```
+//! use psxmill_sdk::{About, Asset, Format, Job, Kinds, Plugin, Result};
+//!
+//! /// Writes a model's positions as 16-bit triples.
+//! #[derive(Default, serde::Deserialize, schemars::JsonSchema)]
+//! #[serde(default)]
+//! struct Points {
+//!     /// Write big-endian numbers.
+//!     big_endian: bool,
+//! }
+//!
+//! impl Plugin for Points {
+//!     const ABOUT: About = About::new("points", "1.0.0", "Bare point clouds")
+//!         .writes(Format::new("pts", Kinds::MODEL));
+//!
+//!     fn write(&self, asset: Asset, job: &Job) -> Result<()> {
+//!         let positions = asset.into_model()?.fixed_positions(job)?;
+//!         let bytes = if self.big_endian { i16::to_be_bytes } else { i16::to_le_bytes };
+//!         job.write(&positions.into_iter().flatten().flat_map(bytes).collect::<Vec<u8>>())
+//!     }
+//! }
+//!
+//! psxmill_sdk::export!(Points);
+//!
+//! let mut model = psxmill_sdk::Model::default();
+//! model.positions.push(psxmill_sdk::Vec3::new(1.0, 2.0, -1.0));
+//! let written = psxmill_sdk::testing::Bench::of::<Points>().write("dot.pts", model)?;
+//! assert_eq!(written.main(), [1, 0, 2, 0, 255, 255]);
+//! # Ok::<(), psxmill_sdk::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+#[allow(unsafe_code)]
+pub mod abi;
+mod asset;
+pub mod binary;
+pub mod console;
+mod error;
+pub mod limits;
+pub mod mesh;
+pub mod paths;
+mod plugin;
+pub mod testing;
+pub mod text;
+mod textures;
+
+pub use abi::job::{Found, Job};
+pub use asset::*;
+pub use error::{Error, Result};
+pub use glam::{self, Quat, Vec2, Vec3};
+pub use plugin::{About, Format, Input, Level, Name, Plugin, Step, TextureRecipe};

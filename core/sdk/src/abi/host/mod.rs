@@ -1,0 +1,222 @@
+//! The host's side: a safe handle on a plugin, and the trait that answers its calls.
+
+mod session;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use self::session::Session;
+use super::{copy, lend, raw};
+use crate::{
+    Asset, Found, Image, Kinds, Layout, Level, Name, Plugin, Result, Step, Texture, Usage, bail,
+    ensure, error,
+};
+
+/// What a host does for a running plugin. Each method backs its namesake in [`Job`](crate::Job).
+#[allow(missing_docs)]
+pub trait Host {
+    fn find(&mut self, referrer: &str, reference: &str) -> Found;
+    fn read(&mut self, path: &str) -> Result<Vec<u8>>;
+    fn track(&mut self, path: &str) -> Result<()>;
+    fn list(&mut self, folder: &str, glob: &str) -> Result<Vec<String>>;
+    fn decode(&mut self, path: &str, bytes: Option<&[u8]>) -> Result<Vec<Asset>>;
+    fn encode(&mut self, name: &str, asset: &Asset) -> Result<Vec<u8>>;
+    fn layout(&mut self, texture: &Texture) -> Result<Option<Layout>>;
+    fn texture(&mut self, texture: &Texture) -> Result<Option<Arc<Image>>>;
+    fn scratch(&mut self) -> Result<PathBuf>;
+    /// The asset is [valid](Asset::validate).
+    fn emit(&mut self, input: Option<usize>, suffix: &str, asset: Asset) -> Result<()>;
+    /// An empty name stands for the writer's own file.
+    fn write(&mut self, name: &str, content: Content) -> Result<()>;
+    /// An error that is about no one input is not passed here: it is the operation's result.
+    fn report(&mut self, level: Level, input: Option<usize>, message: &str);
+    fn cancelled(&mut self) -> bool;
+}
+
+/// What a plugin gives as the content of a file.
+#[derive(Clone, Copy)]
+pub enum Content<'a> {
+    /// These bytes.
+    Bytes(&'a [u8]),
+    /// Those of the file at this path.
+    OnDisk(&'a Path),
+}
+
+/// What a plugin is told about the job. The fields back their namesakes in [`Job`](crate::Job).
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Call<'a> {
+    /// A JSON object.
+    pub options: &'a str,
+    pub name: &'a Name,
+    pub output: &'a str,
+    pub project: &'a Path,
+    pub textures_finished: bool,
+}
+
+/// An input of a gather: its name, its options as a JSON object, and the asset.
+pub type Gathered<'a> = (&'a Name, &'a str, &'a Asset);
+
+/// A loaded plugin. The fields are its [`About`](crate::About).
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct Handle {
+    pub name: String,
+    pub version: String,
+    pub summary: String,
+    pub reads: Kinds,
+    pub read_extensions: Vec<String>,
+    pub writes: Kinds,
+    pub write_extensions: Vec<String>,
+    pub signature: Step,
+    pub texture_usage: Usage,
+    pub texture_steps: Vec<String>,
+    pub texture_extension: String,
+    raw: raw::Plugin,
+}
+
+// SAFETY: the ABI requires that a descriptor never changes and that any thread may call its functions.
+unsafe impl Send for Handle {}
+// SAFETY: as above.
+unsafe impl Sync for Handle {}
+
+impl Handle {
+    /// Reads and checks a plugin's descriptor.
+    ///
+    /// # Safety
+    /// `entry` keeps the contract in the header, and its library is never unloaded.
+    pub unsafe fn load(entry: raw::Entry) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::from_descriptor(entry()) }
+    }
+
+    /// The handle of a plugin in this program. It is called through the ABI like any other.
+    pub fn of<P: Plugin>() -> Result<Self> {
+        // SAFETY: the SDK's own descriptors keep the contract.
+        unsafe { Self::from_descriptor(super::export::descriptor::<P>()) }
+    }
+
+    unsafe fn from_descriptor(descriptor: *const raw::Plugin) -> Result<Self> {
+        ensure!(!descriptor.is_null(), "its entry function returned no descriptor");
+        // SAFETY: a descriptor of any version starts with its version and size.
+        let [version, size] = unsafe { descriptor.cast::<[u32; 2]>().read() };
+        let ours = raw::VERSION;
+        ensure!(
+            version == ours,
+            "it was built for plugin ABI {version}, and this psxmill has ABI {ours}; rebuild it"
+        );
+        // SAFETY: the descriptor has `size` bytes, and its strings last as long as the library.
+        let handle = unsafe {
+            let raw = copy::grown(descriptor, size);
+            let words =
+                |list: raw::Str| list.to_str().split_whitespace().map(str::to_lowercase).collect();
+            Self {
+                name: copy::text(raw.name),
+                version: copy::text(raw.version),
+                summary: copy::text(raw.summary),
+                reads: raw.reads,
+                read_extensions: words(raw.read_extensions),
+                writes: raw.writes,
+                write_extensions: words(raw.write_extensions),
+                signature: raw.signature,
+                texture_usage: raw.texture_usage,
+                texture_steps: words(raw.texture_steps),
+                texture_extension: copy::text(raw.texture_extension),
+                raw,
+            }
+        };
+        handle.check_descriptor()?;
+        Ok(handle)
+    }
+
+    fn check_descriptor(&self) -> Result<()> {
+        let (name, raw) = (&self.name, &self.raw);
+        let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
+        ensure!(
+            !name.is_empty() && name.chars().all(plain),
+            "{name:?} is no plugin name: use lower-case letters, digits and hyphens"
+        );
+        let step = if raw.signature.gathers { raw.gather.is_some() } else { raw.step.is_some() };
+        let abilities = [
+            ("read", raw.reads, raw.read.is_some()),
+            ("write", raw.writes, raw.write.is_some()),
+            ("step", raw.signature.takes, step),
+        ];
+        for (operation, kinds, present) in abilities {
+            let declared = kinds.meets(Kinds::ANY);
+            ensure!(
+                present || !declared,
+                "it declares kinds to {operation}, but no function for it"
+            );
+        }
+        ensure!(
+            abilities.iter().any(|a| a.1.meets(Kinds::ANY)),
+            "it has no reader, writer or step"
+        );
+        Ok(())
+    }
+
+    /// The JSON Schema of its options; empty if it has none.
+    pub fn options_schema(&self) -> String {
+        // SAFETY: the schema lasts as long as the library.
+        self.raw.options_schema.map_or_else(String::new, |schema| unsafe { copy::text(schema()) })
+    }
+
+    /// Whether `file` is in its format, unless it cannot tell.
+    pub fn recognise(&self, file: &[u8]) -> Option<bool> {
+        // SAFETY: the file outlives the call.
+        let answer = unsafe { self.raw.recognise?(raw::Slice::of(file)) };
+        (answer >= 0).then_some(answer > 0)
+    }
+
+    /// Checks options, a JSON object, and gives the step's signature with them.
+    pub fn configure(&self, options: &str) -> Result<Step> {
+        let mut signature = self.signature;
+        if let Some(configure) = self.raw.configure {
+            let (name, project) = (&Name::default(), Path::new(""));
+            let call = Call { options, name, output: "", project, textures_finished: false };
+            // SAFETY: the job and the signature outlive the call.
+            Session::run(call, None, |job| unsafe { configure(job, &mut signature) })?;
+        }
+        Ok(signature)
+    }
+
+    /// Runs its reader.
+    pub fn read(&self, call: Call, host: &mut dyn Host, file: &[u8]) -> Result<()> {
+        let Some(read) = self.raw.read else { bail!("it does not read") };
+        // SAFETY: the job and the file outlive the call.
+        Session::run(call, Some(host), |job| unsafe { read(job, raw::Slice::of(file)) })
+    }
+
+    /// Runs it as a step on one asset.
+    pub fn step(&self, call: Call, host: &mut dyn Host, asset: &Asset) -> Result<()> {
+        let step = self.raw.step.ok_or_else(|| error!("it is no step"))?;
+        let mut lender = lend::Lender::default();
+        // SAFETY: the job, the asset and the lender outlive the call.
+        Session::run(call, Some(host), |job| unsafe { step(job, &lender.asset(asset)) })
+    }
+
+    /// Runs it as a gathering step.
+    pub fn gather(&self, call: Call, host: &mut dyn Host, inputs: &[Gathered]) -> Result<()> {
+        let gather = self.raw.gather.ok_or_else(|| error!("it does not gather"))?;
+        let mut lender = lend::Lender::default();
+        let inputs = inputs.iter().map(|(name, options, asset)| raw::Input {
+            name: lend::name(name),
+            options: raw::Str::text(options),
+            asset: lender.asset(asset),
+        });
+        let inputs: Vec<_> = inputs.collect();
+        // SAFETY: the job, the inputs and the lender outlive the call.
+        Session::run(call, Some(host), |job| unsafe { gather(job, raw::Slice::of(&inputs)) })
+    }
+
+    /// Runs its writer.
+    pub fn write(&self, call: Call, host: &mut dyn Host, asset: &Asset) -> Result<()> {
+        let write = self.raw.write.ok_or_else(|| error!("it does not write"))?;
+        let mut lender = lend::Lender::default();
+        // SAFETY: the job, the asset and the lender outlive the call.
+        Session::run(call, Some(host), |job| unsafe { write(job, &lender.asset(asset)) })
+    }
+}

@@ -1,0 +1,160 @@
+//! Showing assets to the other side as flat arrays, without copying them.
+
+use std::{any::Any, path::Path, ptr::null};
+
+use super::raw::{self, Slice, Str};
+use crate::{
+    Asset, Colors, Extras, File, Image, Layout, Model, NONE, Name, Texture, TextureSource,
+};
+
+/// Keeps what was made for the other side to look at. What it returns is valid for as long as
+/// both it and the lent value live.
+#[derive(Default)]
+pub struct Lender(Vec<Box<dyn Any>>);
+
+impl Lender {
+    pub fn keep<T: 'static>(&mut self, items: Vec<T>) -> Slice<T> {
+        let slice = Slice::of(&items);
+        self.0.push(Box::new(items));
+        slice
+    }
+
+    pub fn keep_one<T: 'static>(&mut self, item: T) -> *const T {
+        self.keep(vec![item]).data
+    }
+
+    pub fn keep_text(&mut self, text: String) -> Str {
+        self.keep(text.into_bytes())
+    }
+
+    pub fn asset(&mut self, asset: &Asset) -> raw::Asset {
+        let mut raw = raw::Asset { kind: asset.kind(), file: null(), model: null(), image: null() };
+        match asset {
+            Asset::File(File::Bytes(bytes)) => raw.file = self.keep_one(file(bytes, None)),
+            Asset::File(File::OnDisk(path)) => raw.file = self.keep_one(file(&[], Some(path))),
+            Asset::Model(model) => raw.model = self.model(model),
+            Asset::Image(image) => raw.image = self.image(image),
+        }
+        raw
+    }
+
+    fn model(&mut self, model: &Model) -> *const raw::Model {
+        let objects = model.objects.iter().map(|object| raw::Object {
+            name: Str::text(&object.name),
+            positions: [object.positions.start, object.positions.end],
+            normals: [object.normals.start, object.normals.end],
+        });
+        let materials = model.materials.iter().map(|material| raw::Material {
+            name: Str::text(&material.name),
+            color: material.color,
+            texture: material.texture.unwrap_or(NONE),
+            uv_kind: material.uv_kind as u8,
+            lighting: material.lighting as u8,
+            shading: material.shading as u8,
+            blend: material.blend as u8,
+            sprite_size: material.sprite_size,
+            double_sided: material.double_sided,
+        });
+        let skeleton = model.skeleton.as_ref();
+        let bones = skeleton.iter().flat_map(|skeleton| &skeleton.bones).map(|bone| raw::Bone {
+            name: Str::text(&bone.name),
+            parent: bone.parent.unwrap_or(NONE),
+            position: bone.position,
+            rotation: bone.rotation.to_array(),
+        });
+        let textures = model.textures.iter().map(|texture| self.texture(texture)).collect();
+        let sphere = model.stated_sphere.map(|(centre, radius)| centre.extend(radius).to_array());
+        let raw = raw::Model {
+            size: size_of::<raw::Model>() as u32,
+            positions: Slice::of(&model.positions),
+            normals: Slice::of(&model.normals),
+            uvs: Slice::of(&model.uvs),
+            colors: Slice::of(&model.colors),
+            corners: Slice::of(&model.corners),
+            faces: Slice::of(&model.faces),
+            objects: self.keep(objects.collect()),
+            materials: self.keep(materials.collect()),
+            textures: self.keep(textures),
+            bones: self.keep(bones.collect()),
+            bone_of_position: skeleton.map_or(Slice::EMPTY, |s| Slice::of(&s.bone_of_position)),
+            extras: self.extras(&model.extras),
+            stated_box: model.stated_box.as_ref().map_or(null(), |ends| ends),
+            stated_sphere: sphere.map_or(null(), |sphere| self.keep_one(sphere)),
+        };
+        self.keep_one(raw)
+    }
+
+    pub fn texture(&mut self, texture: &Texture) -> raw::Texture {
+        let (path, embedded) = match &texture.source {
+            TextureSource::File(path) => (Str::text(path), null()),
+            TextureSource::Embedded(image) => (Str::EMPTY, self.image(image)),
+            TextureSource::Unknown => (Str::EMPTY, null()),
+        };
+        raw::Texture {
+            name: Str::text(&texture.name),
+            path,
+            embedded,
+            stated_sampler: texture.stated_sampler.as_ref().map_or(null(), |sampler| sampler),
+            stated_size: texture.stated_size.unwrap_or_default(),
+            palette: texture.palette,
+        }
+    }
+
+    pub fn image(&mut self, image: &Image) -> *const raw::Image {
+        let (rgba, words) = match &image.colors {
+            Colors::Rgba(colors) => (Slice::of(colors), Slice::EMPTY),
+            Colors::Words(words) => (Slice::EMPTY, Slice::of(bytemuck::cast_slice(words))),
+        };
+        let raw = raw::Image {
+            size: size_of::<raw::Image>() as u32,
+            layout: layout(&image.layout),
+            rgba,
+            words,
+            indices: Slice::of(&image.indices),
+            extras: self.extras(&image.extras),
+        };
+        self.keep_one(raw)
+    }
+
+    fn extras(&mut self, extras: &Extras) -> Slice<raw::Extra> {
+        let extras = extras.0.iter().map(|extra| raw::Extra {
+            name: Str::text(&extra.name),
+            owner: extra.owner as u32,
+            stride: extra.stride,
+            data: Slice::of(&extra.data),
+        });
+        self.keep(extras.collect())
+    }
+}
+
+pub fn layout(layout: &Layout) -> raw::Layout {
+    let place = layout.place.unwrap_or_default();
+    raw::Layout {
+        width: layout.size[0],
+        height: layout.size[1],
+        source_width: layout.source_size[0],
+        source_height: layout.source_size[1],
+        bits: layout.depth.bits(),
+        palettes: layout.palettes,
+        clut_width: layout.clut_width,
+        usage: layout.usage,
+        place: place.pixels,
+        clut_place: place.clut,
+        placed: layout.place.is_some(),
+    }
+}
+
+pub fn file(bytes: &[u8], on_disk: Option<&Path>) -> raw::File {
+    let size = size_of::<raw::File>() as u32;
+    raw::File { size, bytes: Slice::of(bytes), path: on_disk.map_or(Slice::EMPTY, path) }
+}
+
+pub fn path(path: &Path) -> raw::Bytes {
+    Slice::of(path.as_os_str().as_encoded_bytes())
+}
+
+pub fn name(name: &Name) -> raw::Name {
+    let [source, dir, stem, ext] =
+        [&name.source, &name.dir, &name.stem, &name.ext].map(|part| Str::text(part));
+    raw::Name { source, dir, stem, ext }
+}

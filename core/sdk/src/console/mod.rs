@@ -1,0 +1,111 @@
+//! The console's own arithmetic: fixed point, colours, corner order, texels and VRAM.
+
+mod color;
+mod fixed;
+mod vram;
+
+pub use self::{color::*, fixed::*, vram::*};
+use crate::{Layout, Texture, UvKind, Vec2};
+
+/// The order in which the GPU takes the corners of a face: clockwise, and for a quad in a zigzag
+/// whose middle two corners are the fold. Anything but a triangle or quad keeps its order.
+///
+/// ```
+/// use psxmill_sdk::console::{from_zigzag, to_zigzag};
+///
+/// assert!(to_zigzag(b"abcd").eq(*b"dcab"));
+/// assert!(from_zigzag(b"dcab").eq(*b"abcd"));
+/// assert!(to_zigzag(b"abc").eq(*b"acb"));
+/// ```
+#[inline]
+pub fn to_zigzag<T: Copy>(outline: &[T]) -> impl ExactSizeIterator<Item = T> + Clone {
+    reorder(outline, [3, 2, 0, 1])
+}
+
+/// The outline of a face whose corners are in the GPU's order. It undoes [`to_zigzag`].
+#[inline]
+pub fn from_zigzag<T: Copy>(zigzag: &[T]) -> impl ExactSizeIterator<Item = T> + Clone {
+    reorder(zigzag, [2, 3, 1, 0])
+}
+
+#[inline]
+fn reorder<T: Copy>(corners: &[T], quad: [usize; 4]) -> impl ExactSizeIterator<Item = T> + Clone {
+    (0..corners.len()).map(move |i| match corners.len() {
+        3 => corners[[0, 2, 1][i]],
+        4 => corners[quad[i]],
+        _ => corners[i],
+    })
+}
+
+/// Turns the UVs of one material into texels of its finished texture.
+#[derive(Clone, Copy, Debug)]
+pub struct TexelMap {
+    scale: Vec2,
+    last: Vec2,
+}
+
+impl TexelMap {
+    /// A UV that was meant to be on a texel's edge may have been saved just short of it.
+    const SLACK: f32 = 1.0 / 64.0;
+
+    /// For UVs of this `kind` that sample `texture`, which was finished with this `layout`.
+    pub fn new(kind: UvKind, texture: &Texture, layout: &Layout) -> Self {
+        match kind {
+            UvKind::Normalised => Self::normalised(layout.size),
+            UvKind::Texels => {
+                let stated = extent(texture.stated_size.unwrap_or(layout.source_size));
+                Self { scale: extent(layout.size) / stated, ..Self::stated() }
+            }
+        }
+    }
+
+    /// For normalised UVs in 0..1 over an image of this size. What is outside is clamped, so
+    /// [fit the faces to tiles](crate::Model::fit_to_tiles) first.
+    pub fn normalised(size: [u32; 2]) -> Self {
+        Self { scale: extent(size), last: extent(size) - 1.0 }
+    }
+
+    /// For stated texels that stay as they are.
+    pub fn stated() -> Self {
+        Self { scale: Vec2::ONE, last: Vec2::INFINITY }
+    }
+
+    /// The column and row, from the image's top left, that `uv` lies in.
+    #[inline]
+    pub fn texel(&self, uv: Vec2) -> [u32; 2] {
+        (uv * self.scale + Self::SLACK).min(self.last).to_array().map(|t| t as u32)
+    }
+}
+
+/// The normalised UV at the centre of a texel, which [`TexelMap::normalised`] takes back to it.
+pub fn texel_centre(texel: Vec2, size: [u32; 2]) -> Vec2 {
+    (texel + 0.5) / extent(size)
+}
+
+/// An image's size as a vector that is safe to divide by.
+pub fn extent(size: [u32; 2]) -> Vec2 {
+    Vec2::from(size.map(|side| side.max(1) as f32))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_is_the_last_texel_and_an_edge_starts_a_texel() {
+        let map = TexelMap::normalised([256, 30]);
+        assert_eq!(map.texel(Vec2::new(1.0, 1.0)), [255, 29]);
+        assert_eq!(map.texel(Vec2::new(0.499999, 0.333333)), [128, 10]);
+        assert_eq!(map.texel(Vec2::new(-0.001, 0.0)), [0, 0]);
+    }
+
+    #[test]
+    fn every_texel_survives_being_normalised() {
+        for side in 1..=256 {
+            for t in 0..side {
+                let uv = texel_centre(Vec2::splat(t as f32), [side; 2]);
+                assert_eq!(TexelMap::normalised([side; 2]).texel(uv), [t; 2]);
+            }
+        }
+    }
+}

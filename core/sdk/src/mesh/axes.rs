@@ -1,0 +1,78 @@
+//! Between a modelling program's space and the console's.
+
+use glam::{Quat, Vec3};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Model, Result, ensure};
+
+/// The options of a format that measures in metres. Flatten it into the plugin's own.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Axes {
+    /// Console units in one unit of the file.
+    pub units_per_metre: f32,
+    /// The file's axis that points up. "-y" is the console's own.
+    pub up: Up,
+}
+
+/// The axis of a right-handed file that points up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[allow(missing_docs)]
+pub enum Up {
+    #[serde(rename = "y", alias = "Y")]
+    Y,
+    #[serde(rename = "z", alias = "Z")]
+    Z,
+    #[serde(rename = "-y", alias = "-Y")]
+    MinusY,
+}
+
+impl Default for Axes {
+    fn default() -> Self {
+        Self { units_per_metre: 128.0, up: Up::Y }
+    }
+}
+
+impl Axes {
+    /// Refuses a scale that would lose or mirror the model.
+    pub fn check(&self) -> Result<()> {
+        let scale = self.units_per_metre;
+        ensure!(scale.is_normal() && scale > 0.0, "`units_per_metre` must be above 0, not {scale}");
+        Ok(())
+    }
+
+    /// Moves a model that was just read into console space.
+    pub fn to_console(&self, model: &mut Model) {
+        let scale = |length: Vec3| length * self.units_per_metre;
+        match self.up {
+            Up::Y => remap(model, |v| Vec3::new(v.x, -v.y, -v.z), scale),
+            Up::Z => remap(model, |v| Vec3::new(v.x, -v.z, v.y), scale),
+            Up::MinusY => remap(model, |v| v, scale),
+        }
+    }
+
+    /// Moves a model that is about to be written into the file's space.
+    pub fn to_file(&self, model: &mut Model) {
+        let scale = |length: Vec3| length / self.units_per_metre;
+        match self.up {
+            Up::Y => remap(model, |v| Vec3::new(v.x, -v.y, -v.z), scale),
+            Up::Z => remap(model, |v| Vec3::new(v.x, v.z, -v.y), scale),
+            Up::MinusY => remap(model, |v| v, scale),
+        }
+    }
+}
+
+/// `turn` only swaps and negates axes, so it is exact.
+fn remap(model: &mut Model, turn: impl Fn(Vec3) -> Vec3, scale: impl Fn(Vec3) -> Vec3) {
+    let point = |p: Vec3| scale(turn(p));
+    model.positions.iter_mut().for_each(|position| *position = point(*position));
+    model.normals.iter_mut().for_each(|normal| *normal = turn(*normal));
+    for bone in model.skeleton.iter_mut().flat_map(|skeleton| &mut skeleton.bones) {
+        bone.position = point(bone.position);
+        bone.rotation = Quat::from_vec4(turn(bone.rotation.xyz()).extend(bone.rotation.w));
+    }
+    model.stated_box =
+        model.stated_box.map(|ends| ends.map(point)).map(|[a, b]| [a.min(b), a.max(b)]);
+    model.stated_sphere = model.stated_sphere.map(|(c, r)| (point(c), scale(Vec3::splat(r)).x));
+}

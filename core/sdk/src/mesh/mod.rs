@@ -1,0 +1,19 @@
+//! Edits to a [`Model`](crate::Model). Extras and the skeleton follow every one of them.
+//!
+//! Most are methods of the model: see [`replace_faces`](crate::Model::replace_faces),
+//! [`split_ngons`](crate::Model::split_ngons), [`weld`](crate::Model::weld),
+//! [`fit_to_tiles`](crate::Model::fit_to_tiles) and
+//! [`tag_for_editor`](crate::Model::tag_for_editor).
+
+mod axes;
+mod edit;
+mod polygon;
+mod tags;
+mod tiles;
+mod weld;
+
+pub use self::{
+    axes::{Axes, Up},
+    edit::{NewFaces, push},
+    weld::{Pool, bits},
+};

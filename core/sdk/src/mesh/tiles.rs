@@ -1,0 +1,227 @@
+//! Making tiled UVs work on a GPU whose textures do not repeat.
+
+use std::ops::RangeInclusive;
+
+use glam::{DVec2, DVec3, Vec3};
+
+use super::{NewFaces, Pool, bits, push};
+use crate::{Corner, Model, NONE, Result, UvKind, console, ensure, limits};
+
+impl Model {
+    /// Brings the normalised UVs of textured polygons into 0..1, and gives the number of faces
+    /// that this added. N-gons are split first.
+    ///
+    /// An overshoot of up to a texel is clamped. A face in another tile is shifted, and one that
+    /// spans several is cut at their borders, unless they are more than `max_tiles`.
+    /// `sizes` has the size of each texture in texels; faces whose texture has none are left alone.
+    pub fn fit_to_tiles(&mut self, sizes: &[Option<[u32; 2]>], max_tiles: u32) -> Result<usize> {
+        self.split_ngons();
+        let texels: Vec<Option<DVec2>> = (self.materials.iter())
+            .map(|material| {
+                let tiles = material.uv_kind == UvKind::Normalised;
+                let size = sizes[material.texture.filter(|_| tiles)? as usize]?;
+                Some(1.0 / console::extent(size).as_dvec2())
+            })
+            .collect();
+        let outside = |model: &Self, corner: &Corner| {
+            model.uv(corner).is_some_and(|uv| uv.min_element() < 0.0 || uv.max_element() > 1.0)
+        };
+        let needs_fitting = |model: &Self, i: usize| {
+            let (face, corners) = (&model.faces[i], model.corners_of(&model.faces[i]));
+            let tiled = corners.iter().any(|corner| outside(model, corner));
+            texels[face.material as usize].filter(|_| tiled && face.is_polygon())
+        };
+        if (0..self.faces.len()).all(|i| needs_fitting(self, i).is_none()) {
+            return Ok(0);
+        }
+
+        let before = self.faces.len();
+        let mut cutter = Cutter::new(self);
+        for i in 0..before {
+            let corners = cutter.model.corners_of(&cutter.model.faces[i]);
+            match needs_fitting(cutter.model, i) {
+                Some(texel) => cutter.fit(i, texel, max_tiles)?,
+                None => cutter.faces.push(i, corners),
+            }
+        }
+        let faces = cutter.faces;
+        self.replace_faces(faces);
+        Ok(self.faces.len() - before)
+    }
+}
+
+/// A corner with its values, or a point between two corners.
+#[derive(Clone, Copy)]
+struct Point {
+    /// The corner that it is, or the nearer of the two that it is between.
+    corner: Corner,
+    is_new: bool,
+    position: DVec3,
+    uv: DVec2,
+    normal: Option<Vec3>,
+    color: Option<Vec3>,
+}
+
+struct Cutter<'a> {
+    model: &'a mut Model,
+    faces: NewFaces,
+    /// The positions, normals, UVs and colours that were added, so that neighbours share them.
+    added: [Added; 4],
+}
+
+#[derive(Default)]
+struct Added {
+    values: Pool<[u32; 3]>,
+    indices: Vec<u32>,
+}
+
+impl Added {
+    fn index(&mut self, value: Vec3, add: impl FnOnce() -> u32) -> u32 {
+        let (known, new) = self.values.insert(bits(value));
+        if new {
+            self.indices.push(add());
+        }
+        self.indices[known as usize]
+    }
+}
+
+impl<'a> Cutter<'a> {
+    fn new(model: &'a mut Model) -> Self {
+        Self { faces: NewFaces::like(model), model, added: Default::default() }
+    }
+
+    fn fit(&mut self, face: usize, texel: DVec2, max_tiles: u32) -> Result<()> {
+        let model = &*self.model;
+        let points = model.corners_of(&model.faces[face]).iter().map(|corner| Point {
+            corner: *corner,
+            is_new: false,
+            position: model.position(corner).as_dvec3(),
+            uv: model.uv(corner).unwrap_or_default().as_dvec2(),
+            normal: model.normal(corner),
+            color: model.color(corner),
+        });
+        let outline: Vec<Point> = points.collect();
+        let span = |axis| tiles(&outline, axis, texel);
+        let count: f64 =
+            [0, 1].map(span).iter().map(|t| (t.end() - t.start() + 1) as f64).product();
+        ensure!(
+            count <= f64::from(max_tiles),
+            "face {face} repeats its texture {count} times, and `max_tiles` is {max_tiles}"
+        );
+        let whole = count == 1.0 || outline.len() == 3 || is_affine(&outline, texel);
+        let parts = match outline[..] {
+            [a, b, c, d] if !whole => vec![vec![a, b, c], vec![a, c, d]],
+            _ => vec![outline],
+        };
+        for part in parts {
+            for (column, strip) in slices(part, 0, texel) {
+                for (row, piece) in slices(strip, 1, texel) {
+                    self.add(face, &piece, DVec2::new(column as f64, row as f64));
+                }
+            }
+        }
+        limits::count(self.faces.corner_count() as u64, "corners, after cutting at tile borders,")?;
+        Ok(())
+    }
+
+    fn add(&mut self, face: usize, piece: &[Point], tile: DVec2) {
+        let outline: Vec<Corner> = piece.iter().map(|point| self.corner(point, tile)).collect();
+        self.model.split_outline(&outline, 4, |piece| self.faces.push(face, piece));
+    }
+
+    fn corner(&mut self, point: &Point, tile: DVec2) -> Corner {
+        let model = &mut *self.model;
+        let [positions, normals, uvs, colors] = &mut self.added;
+        let uv = (point.uv - tile).clamp(DVec2::ZERO, DVec2::ONE).as_vec2();
+        let mut corner = point.corner;
+        if model.uv(&corner) != Some(uv) {
+            corner.uv = uvs.index(uv.extend(0.0), || push(&mut model.uvs, uv));
+        }
+        if point.is_new {
+            let (like, position) = (corner.position, point.position.as_vec3());
+            corner.position =
+                positions.index(position, || model.push_position_like(like, position));
+            if point.normal != model.normal(&corner) {
+                let add = |n: Vec3| normals.index(n, || push(&mut model.normals, n));
+                corner.normal = point.normal.map(Vec3::normalize_or_zero).map_or(NONE, add);
+            }
+            if point.color != model.color(&corner) {
+                let add = |c: Vec3| colors.index(c, || push(&mut model.colors, c));
+                corner.color = point.color.map_or(NONE, add);
+            }
+        }
+        corner
+    }
+}
+
+/// The tiles that an outline reaches into, along one axis, by more than a texel.
+fn tiles(outline: &[Point], axis: usize, texel: DVec2) -> RangeInclusive<i64> {
+    let along = outline.iter().map(|point| point.uv[axis].clamp(-1e15, 1e15));
+    let (min, max) = along.fold((f64::MAX, f64::MIN), |(min, max), t| (min.min(t), max.max(t)));
+    let slack = texel[axis] * 1.001;
+    if min >= -slack && max <= 1.0 + slack {
+        return 0..=0;
+    }
+    let (first, last) = ((min + slack).floor() as i64, (max - slack).ceil() as i64 - 1);
+    let middle = min.midpoint(max).floor() as i64;
+    if first <= last { first..=last } else { middle..=middle }
+}
+
+/// Cuts a convex outline at the tile borders along one axis.
+fn slices(mut rest: Vec<Point>, axis: usize, texel: DVec2) -> Vec<(i64, Vec<Point>)> {
+    let (first, last) = tiles(&rest, axis, texel).into_inner();
+    let mut slices = Vec::new();
+    for tile in first..last {
+        let border = (tile + 1) as f64;
+        let (mut below, mut above) = (Vec::new(), Vec::new());
+        for (i, point) in rest.iter().enumerate() {
+            let next = &rest[(i + 1) % rest.len()];
+            let (here, there) = (point.uv[axis] - border, next.uv[axis] - border);
+            below.extend((here <= 0.0).then_some(*point));
+            above.extend((here >= 0.0).then_some(*point));
+            if here * there < 0.0 {
+                // Always from the lower end, so that the neighbouring face finds the same point.
+                let (low, high) = if here < 0.0 { (point, next) } else { (next, point) };
+                let crossing = crossing(low, high, axis, border);
+                below.push(crossing);
+                above.push(crossing);
+            }
+        }
+        slices.push((tile, below));
+        rest = above;
+    }
+    slices.push((last, rest));
+    slices.retain(|(_, outline)| outline.len() >= 3);
+    slices
+}
+
+fn crossing(low: &Point, high: &Point, axis: usize, border: f64) -> Point {
+    let t = (border - low.uv[axis]) / (high.uv[axis] - low.uv[axis]);
+    let mix = |a: Option<Vec3>, b: Option<Vec3>| Some(a? + (b? - a?) * t as f32);
+    let mut uv = low.uv.lerp(high.uv, t);
+    uv[axis] = border;
+    Point {
+        corner: if t <= 0.5 { low.corner } else { high.corner },
+        is_new: true,
+        position: low.position.lerp(high.position, t),
+        uv,
+        normal: mix(low.normal, high.normal),
+        color: mix(low.color, high.color),
+    }
+}
+
+/// Whether a quad is convex and one flat map gives its positions and colours from its UVs, so
+/// that it can be cut as a whole and its fold plays no part.
+fn is_affine(quad: &[Point], texel: DVec2) -> bool {
+    let [a, b, c, d] = quad else { return false };
+    let area = (b.uv - a.uv).perp_dot(c.uv - a.uv);
+    let s = (d.uv - a.uv).perp_dot(c.uv - a.uv) / area;
+    let t = (b.uv - a.uv).perp_dot(d.uv - a.uv) / area;
+    let miss = |[a, b, c, d]: [DVec3; 4]| (a + (b - a) * s + (c - a) * t).distance(d);
+    let texel_length = a.position.distance(c.position) / ((c.uv - a.uv) / texel).length();
+    let colors = [a, b, c, d].map(|point| point.color.unwrap_or_default().as_dvec3());
+    let convex = s < 0.0 && t > 0.0 && s + t < 1.0;
+    convex
+        && miss([a, b, c, d].map(|point| point.position)) <= texel_length / 16.0
+        && miss(colors) <= 1.0 / 255.0
+}

@@ -1,0 +1,96 @@
+//! Giving equal values one index.
+
+use std::hash::Hash;
+
+use glam::Vec3;
+use indexmap::IndexSet;
+
+use super::edit::renumber;
+use crate::{Model, Owner};
+
+/// Distinct values, numbered in order of first appearance.
+pub struct Pool<T>(IndexSet<T, foldhash::fast::RandomState>);
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Self(IndexSet::default())
+    }
+}
+
+impl<T: Hash + Eq> Pool<T> {
+    /// An empty pool with room for `capacity` values.
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self(IndexSet::with_capacity_and_hasher(capacity, Default::default()))
+    }
+
+    /// The index of `value`, which is added if it is new.
+    #[inline]
+    pub fn index(&mut self, value: T) -> u32 {
+        self.insert(value).0
+    }
+
+    /// The index of `value`, and whether it is new.
+    #[inline]
+    pub fn insert(&mut self, value: T) -> (u32, bool) {
+        let (index, new) = self.0.insert_full(value);
+        (index as u32, new)
+    }
+
+    /// The number of distinct values.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The values in order of their indices.
+    pub fn into_vec(self) -> Vec<T> {
+        self.0.into_iter().collect()
+    }
+}
+
+/// A vector as a key for a [`Pool`]. Both zeros have the same key.
+#[inline]
+pub fn bits<const N: usize>(vector: impl Into<[f32; N]>) -> [u32; N] {
+    vector.into().map(|number| (number + 0.0).to_bits())
+}
+
+impl Model {
+    /// Merges the positions that have the same `position_key`, bone and extras, and the normals
+    /// that have the same `normal_key`. The first of each kind stays.
+    ///
+    /// Pass [`bits`] to merge equal vectors, or a rounding to merge those that a file cannot tell apart.
+    pub fn weld<P: Hash + Eq, N: Hash + Eq>(
+        &mut self,
+        position_key: impl Fn(Vec3) -> P,
+        normal_key: impl Fn(Vec3) -> N,
+    ) {
+        let (kept, new) = distinct(self.positions.iter().zip(0..).map(|(&position, i)| {
+            let bone = self.skeleton.as_ref().map(|skeleton| skeleton.bone_of_position[i as usize]);
+            let extras: Vec<&[u8]> = self.extras.records(Owner::Position, i).collect();
+            (position_key(position), bone, extras)
+        }));
+        renumber(&mut self.corners, &new, |corner| &mut corner.position);
+        self.rearrange_positions(&kept);
+
+        let (kept, new) = distinct(self.normals.iter().map(|&normal| normal_key(normal)));
+        renumber(&mut self.corners, &new, |corner| &mut corner.normal);
+        self.rearrange_normals(&kept);
+    }
+}
+
+/// Where each distinct key first appears, and for every key the number of its kind.
+fn distinct<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> (Vec<u32>, Vec<u32>) {
+    let mut pool = Pool::with_capacity(keys.size_hint().0);
+    let mut firsts = Vec::new();
+    let numbers = keys.zip(0..).map(|(key, at)| {
+        let (number, new) = pool.insert(key);
+        firsts.extend(new.then_some(at));
+        number
+    });
+    let numbers = numbers.collect();
+    (firsts, numbers)
+}

@@ -1,0 +1,255 @@
+//! The trait that plugins implement, and how they describe themselves.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::{Asset, Job, Kinds, Result, Usage, bail};
+
+/// A plugin. The implementing type is its options: their doc comments and defaults are what
+/// `psxmill plugins NAME` shows.
+///
+/// Implement the operations that [`ABOUT`](Self::ABOUT) declares. They run on many threads at
+/// once, and must give the same result for the same options and the same answers from the [`Job`].
+#[allow(unused_variables)]
+pub trait Plugin: DeserializeOwned + JsonSchema {
+    /// The plugin's name and what it can do.
+    const ABOUT: About;
+
+    /// Refuses options that cannot work, before anything runs.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// What the step takes and gives with these options.
+    fn signature(&self) -> Step {
+        Self::ABOUT.step
+    }
+
+    /// Whether a file is in this plugin's format, or `None` if its content cannot tell.
+    fn recognise(file: &[u8]) -> Option<bool> {
+        None
+    }
+
+    /// Decodes a file and [emits](Job::emit) what is in it.
+    fn read(&self, file: &[u8], job: &Job) -> Result<()> {
+        bail!("it does not read")
+    }
+
+    /// Takes one asset and [emits](Job::emit) what goes on in its place.
+    fn step(&self, asset: Asset, job: &Job) -> Result<()> {
+        bail!("it is no step")
+    }
+
+    /// Takes all the assets that reach it, in order of their names. It passes them on with
+    /// [`emit_for`](Job::emit_for), or [emits](Job::emit) something that is named after the stage.
+    fn gather(&self, inputs: Vec<Input<Self>>, job: &Job) -> Result<()> {
+        bail!("it does not gather")
+    }
+
+    /// Encodes an asset and [writes](Job::write) it.
+    fn write(&self, asset: Asset, job: &Job) -> Result<()> {
+        bail!("it does not write")
+    }
+}
+
+/// A plugin's name and abilities.
+#[derive(Clone, Copy, Debug)]
+pub struct About {
+    /// What pipeline files call it: lower-case letters, digits and hyphens.
+    pub name: &'static str,
+    /// Its own version.
+    pub version: &'static str,
+    /// One line on what it does.
+    pub summary: &'static str,
+    /// What it decodes.
+    pub reads: Format,
+    /// What it encodes.
+    pub writes: Format,
+    /// What it does as a step.
+    pub step: Step,
+    /// What its writer needs of textures.
+    pub texture_usage: Usage,
+    /// How `convert` finishes textures for its writer.
+    pub texture_recipe: TextureRecipe,
+}
+
+/// Files that a plugin reads or writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    /// Lower-case extensions without dots, separated by spaces.
+    pub extensions: &'static str,
+    /// The kinds of asset in them.
+    pub kinds: Kinds,
+}
+
+/// What a step takes and gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Step {
+    /// The kinds it takes; none if the plugin is no step.
+    pub takes: Kinds,
+    /// The kinds it gives; none if it gives the kind it took.
+    pub gives: Kinds,
+    /// Whether it takes all assets at once.
+    pub gathers: bool,
+    /// Whether files reach it [on disk](crate::File::OnDisk) rather than in memory.
+    pub by_path: bool,
+}
+
+/// The stage that `convert` adds for a writer whose textures need a place in VRAM. Textures that
+/// have one already stay as they are.
+#[derive(Clone, Copy, Debug)]
+pub struct TextureRecipe {
+    /// The steps, separated by spaces.
+    pub steps: &'static str,
+    /// The extension that the finished textures are written with; empty if there is no recipe.
+    pub extension: &'static str,
+}
+
+/// One of the assets that a gathering step takes.
+#[derive(Debug)]
+pub struct Input<P> {
+    /// What it is called.
+    pub name: Name,
+    /// The plugin's options for this asset, with the stage's overrides applied.
+    pub options: P,
+    /// The asset.
+    pub asset: Asset,
+}
+
+/// What an asset is called: where it came from, and what output templates say of it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Name {
+    /// The path of its source, from the project's folder. Empty for what a gather makes.
+    pub source: String,
+    /// The source's folder below its glob's fixed prefix.
+    pub dir: String,
+    /// The source's stem with the asset's own suffix; the stage's name for what a gather makes.
+    pub stem: String,
+    /// The source's extension.
+    pub ext: String,
+}
+
+/// How much a report matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Level {
+    /// Something that the user would like to know.
+    Note,
+    /// Something that is probably not what the user meant.
+    Warning,
+    /// Why an asset failed.
+    Error,
+}
+
+impl About {
+    /// A plugin that cannot do anything yet.
+    pub const fn new(name: &'static str, version: &'static str, summary: &'static str) -> Self {
+        Self {
+            name,
+            version,
+            summary,
+            reads: Format::new("", Kinds::NONE),
+            writes: Format::new("", Kinds::NONE),
+            step: Step::taking(Kinds::NONE),
+            texture_usage: Usage::NONE,
+            texture_recipe: TextureRecipe { steps: "", extension: "" },
+        }
+    }
+
+    /// It [reads](Plugin::read) this format.
+    pub const fn reads(self, reads: Format) -> Self {
+        Self { reads, ..self }
+    }
+
+    /// It [writes](Plugin::write) this format.
+    pub const fn writes(self, writes: Format) -> Self {
+        Self { writes, ..self }
+    }
+
+    /// It is a [step](Plugin::step), or [gathers](Plugin::gather).
+    pub const fn step(self, step: Step) -> Self {
+        Self { step, ..self }
+    }
+
+    /// Its writer needs this of the textures in a `textures` stage.
+    pub const fn needs_textures(self, texture_usage: Usage) -> Self {
+        Self { texture_usage, ..self }
+    }
+
+    /// `convert` runs textures through these steps, and writes them with this extension.
+    pub const fn texture_recipe(self, steps: &'static str, extension: &'static str) -> Self {
+        Self { texture_recipe: TextureRecipe { steps, extension }, ..self }
+    }
+}
+
+impl Format {
+    /// Files with these extensions, which hold these kinds of asset.
+    pub const fn new(extensions: &'static str, kinds: Kinds) -> Self {
+        Self { extensions, kinds }
+    }
+}
+
+impl Step {
+    /// A step that takes one asset at a time and gives the kind it took.
+    pub const fn taking(takes: Kinds) -> Self {
+        Self { takes, gives: Kinds::NONE, gathers: false, by_path: false }
+    }
+
+    /// It gives these kinds instead.
+    pub const fn giving(self, gives: Kinds) -> Self {
+        Self { gives, ..self }
+    }
+
+    /// It takes all assets at once.
+    pub const fn gathering(self) -> Self {
+        Self { gathers: true, ..self }
+    }
+
+    /// Files reach it on disk.
+    pub const fn by_path(self) -> Self {
+        Self { by_path: true, ..self }
+    }
+}
+
+impl Name {
+    /// The name of the file at `path`, with its whole folder as `dir`.
+    pub fn of(path: &str) -> Self {
+        use crate::paths::{extension, folder, stem};
+        let [dir, stem, ext] = [folder, stem, extension].map(|part| part(path).to_owned());
+        Self { source: path.into(), dir, stem, ext }
+    }
+
+    /// `dir/stem`: what tells the asset from the others in its stage.
+    pub fn key(&self) -> String {
+        crate::paths::join(&self.dir, &self.stem)
+    }
+
+    /// `template` with `{dir}`, `{stem}`, `{STEM}` and `{ext}` filled in.
+    pub fn expand(&self, template: &str) -> String {
+        crate::text::fill(template, |field| match field {
+            "dir" => Some(if self.dir.is_empty() { ".".into() } else { self.dir.clone() }),
+            "stem" => Some(self.stem.clone()),
+            "STEM" => Some(self.stem.to_uppercase()),
+            "ext" => Some(self.ext.clone()),
+            _ => None,
+        })
+    }
+}
+
+/// Makes a [`Plugin`] loadable. Use it once in a crate of type `cdylib`.
+///
+/// `export!(Plugin as psxmill_NAME_entry)` names the entry function, which lets several plugins
+/// be linked into one program. Its library must then be called `psxmill_NAME`.
+#[macro_export]
+macro_rules! export {
+    ($plugin:ty) => {
+        $crate::export!($plugin as psxmill_entry);
+    };
+    ($plugin:ty as $entry:ident) => {
+        /// The plugin's entry function.
+        #[unsafe(no_mangle)]
+        pub extern "C" fn $entry() -> *const $crate::abi::raw::Plugin {
+            $crate::abi::export::descriptor::<$plugin>()
+        }
+    };
+}

@@ -1,0 +1,344 @@
+//! Testing a plugin without the daemon. Calls cross the real ABI, and files are held in memory.
+//!
+//! An [`Outcome`] displays as a readable dump with checksums, so a test is usually one line:
+//! `assert_snapshot!("cube", bench.write("cube.xyz", cube())?)`.
+
+use std::{
+    collections::BTreeMap,
+    fmt::{self, Display, Formatter},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde_json::Value;
+
+use crate::{
+    abi::host::{Call, Content, Handle, Host},
+    *,
+};
+
+/// Compares a value's text with the insta snapshot of this name. The calling crate needs `insta`
+/// among its development dependencies.
+///
+/// Snapshots are kept in the crate's `snapshots/`. A workspace can keep them all in one folder by
+/// setting `PSXMILL_SNAPSHOTS` at compile time.
+#[macro_export]
+macro_rules! assert_snapshot {
+    ($name:expr, $value:expr) => {{
+        let mut settings = ::insta::Settings::clone_current();
+        settings.set_snapshot_path(match option_env!("PSXMILL_SNAPSHOTS") {
+            Some(all) => format!("{all}/{}", env!("CARGO_PKG_NAME").trim_start_matches("psxmill-")),
+            None => format!("{}/snapshots", env!("CARGO_MANIFEST_DIR")),
+        });
+        settings.set_prepend_module_to_snapshot(false);
+        settings.set_omit_expression(true);
+        let (name, text) = ($name.to_string(), $value.to_string());
+        settings.bind(|| ::insta::assert_snapshot!(name, text));
+    }};
+}
+
+/// A plugin with options and a make-believe project.
+#[derive(Clone)]
+pub struct Bench {
+    plugin: Result<Handle>,
+    options: Value,
+    files: BTreeMap<String, Vec<u8>>,
+    decoded: BTreeMap<String, Asset>,
+    folder: Option<PathBuf>,
+}
+
+/// What an operation gave.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// The emitted assets, each with its suffix. In a gather, the input's stem comes first.
+    pub assets: Vec<(String, Asset)>,
+    /// The written files by name. A writer's own has the output's file name, and comes first.
+    pub files: Vec<(String, Vec<u8>)>,
+    /// The notes and warnings, and a gather's errors about single inputs.
+    pub reports: Vec<(Level, String)>,
+}
+
+impl Bench {
+    /// The plugin `P` with no options set, in an empty project.
+    pub fn of<P: Plugin>() -> Self {
+        let (files, decoded) = Default::default();
+        let options = Value::Object(Default::default());
+        Self { plugin: Handle::of::<P>(), options, files, decoded, folder: None }
+    }
+
+    /// Sets an option.
+    pub fn option(mut self, name: &str, value: impl serde::Serialize) -> Self {
+        self.options[name] = serde_json::to_value(value).unwrap_or_default();
+        self
+    }
+
+    /// Adds a file for the plugin to find and read.
+    pub fn file(mut self, path: &str, bytes: impl AsRef<[u8]>) -> Self {
+        self.files.insert(path.into(), bytes.as_ref().into());
+        self
+    }
+
+    /// Adds a file in another plugin's format, which decodes as `asset`: a texture, for one.
+    ///
+    /// With no other plugin at hand, whatever the plugin encodes comes out as its dump.
+    pub fn sidecar(mut self, path: &str, asset: impl Into<Asset>) -> Self {
+        let asset = asset.into();
+        self.files.insert(path.into(), format!("{asset:#}").into_bytes());
+        self.decoded.insert(path.into(), asset);
+        self
+    }
+
+    /// Gives the project a real folder, in which scratch folders are made.
+    pub fn folder(self, folder: &Path) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Reads `bytes` as the file at `path`.
+    pub fn read(&self, path: &str, bytes: impl AsRef<[u8]>) -> Result<Outcome> {
+        let bytes = bytes.as_ref();
+        self.run(path, "", &[], |plugin, call, host| plugin.read(call, host, bytes))
+    }
+
+    /// Runs the step on an asset from the file at `path`, in a stage that writes `out/STEM.out`.
+    pub fn step(&self, path: &str, asset: impl Into<Asset>) -> Result<Outcome> {
+        let (asset, output) = (valid(asset)?, format!("out/{}.out", paths::stem(path)));
+        self.run(path, &output, &[], |plugin, call, host| plugin.step(call, host, &asset))
+    }
+
+    /// Gathers assets, each with the path of its source, in a stage called `stage`.
+    pub fn gather(&self, inputs: &[(&str, Asset)]) -> Result<Outcome> {
+        inputs.iter().try_for_each(|(_, asset)| asset.validate())?;
+        let names: Vec<Name> = inputs.iter().map(|(path, _)| Name::of(path)).collect();
+        self.run("stage", "out/stage.out", &names, |plugin, call, host| {
+            let inputs =
+                names.iter().zip(inputs).map(|(name, input)| (name, call.options, &input.1));
+            plugin.gather(call, host, &inputs.collect::<Vec<_>>())
+        })
+    }
+
+    /// Writes an asset as the file at `path`.
+    pub fn write(&self, path: &str, asset: impl Into<Asset>) -> Result<Outcome> {
+        let asset = valid(asset)?;
+        self.run(path, path, &[], |plugin, call, host| plugin.write(call, host, &asset))
+    }
+
+    fn run(
+        &self,
+        source: &str,
+        output: &str,
+        inputs: &[Name],
+        operation: impl FnOnce(&Handle, Call, &mut dyn Host) -> Result<()>,
+    ) -> Result<Outcome> {
+        let (plugin, options) = (self.plugin.clone()?, &self.options.to_string());
+        plugin.configure(options)?;
+        let (name, project) = (&Name::of(source), self.folder.as_deref().unwrap_or(Path::new("")));
+        let call = Call { options, name, output, project, textures_finished: false };
+        let mut host = BenchHost { bench: self, output, inputs, outcome: Outcome::default() };
+        operation(&plugin, call, &mut host)?;
+        Ok(host.outcome)
+    }
+}
+
+fn valid(asset: impl Into<Asset>) -> Result<Asset> {
+    let asset = asset.into();
+    asset.validate().map(|()| asset)
+}
+
+impl Outcome {
+    /// The first emitted asset, as a model.
+    pub fn model(&self) -> Result<Model> {
+        self.first()?.into_model()
+    }
+
+    /// The first emitted asset, as an image.
+    pub fn image(&self) -> Result<Image> {
+        self.first()?.into_image()
+    }
+
+    /// The first written file; empty if there is none.
+    pub fn main(&self) -> &[u8] {
+        self.files.first().map_or(&[], |(_, bytes)| bytes)
+    }
+
+    /// The written file called `name`.
+    pub fn file(&self, name: &str) -> Option<&[u8]> {
+        self.files.iter().find(|(file, _)| file == name).map(|(_, bytes)| &bytes[..])
+    }
+
+    /// The messages of the warnings.
+    pub fn warnings(&self) -> Vec<&str> {
+        let warnings = self.reports.iter().filter(|(level, _)| *level == Level::Warning);
+        warnings.map(|(_, message)| &message[..]).collect()
+    }
+
+    fn first(&self) -> Result<Asset> {
+        self.assets
+            .first()
+            .map(|(_, asset)| asset.clone())
+            .ok_or_else(|| error!("nothing was emitted"))
+    }
+}
+
+impl Display for Outcome {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        for (level, message) in &self.reports {
+            writeln!(f, "{}: {message}", format!("{level:?}").to_lowercase())?;
+        }
+        for (suffix, asset) in &self.assets {
+            match asset {
+                Asset::File(File::Bytes(bytes)) => {
+                    f.write_str(&dump(&format!("file{suffix}"), bytes))?
+                }
+                _ if suffix.is_empty() => write!(f, "{asset:#}")?,
+                _ => write!(f, "{suffix}: {asset:#}")?,
+            }
+        }
+        self.files.iter().try_for_each(|(name, bytes)| f.write_str(&dump(name, bytes)))
+    }
+}
+
+/// A file's size and checksum, then its start as text or hexadecimal.
+pub fn dump(name: &str, bytes: &[u8]) -> String {
+    const LINES: usize = 100;
+    let is_text = |text: &&str| !text.contains(|c: char| c.is_control() && !c.is_whitespace());
+    let hex = |row: &[u8]| row.iter().map(|byte| format!(" {byte:02x}")).collect::<String>();
+    let lines: Vec<String> = match str::from_utf8(bytes).ok().filter(is_text) {
+        Some(text) => text.lines().take(LINES + 1).map(|line| format!(" {line}")).collect(),
+        None => bytes.chunks(16).take(LINES + 1).map(hex).collect(),
+    };
+    let mut dump = format!("{name}: {}\n", checksum(bytes));
+    for (i, line) in lines.iter().enumerate() {
+        dump.extend([" ", if i < LINES { line } else { " ..." }, "\n"]);
+    }
+    dump
+}
+
+/// A file's size and XXH3 hash, which pin its exact bytes.
+pub fn checksum(bytes: &[u8]) -> String {
+    format!(
+        "{}, xxh3 {:016x}",
+        text::plural(bytes.len(), "byte"),
+        xxhash_rust::xxh3::xxh3_64(bytes)
+    )
+}
+
+/// A cube of six quads, 128 units wide, with flat normals and each face's UVs over the whole texture.
+pub fn cube() -> Model {
+    let mut cube = Model::with_object("cube");
+    let side = |i: u32, bit: u32| if i & bit == 0 { -64.0 } else { 64.0 };
+    cube.positions = (0..8).map(|i| Vec3::new(side(i, 1), side(i, 2), side(i, 4))).collect();
+    cube.uvs = vec![Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X];
+    let outlines =
+        [[0, 2, 3, 1], [1, 3, 7, 5], [5, 7, 6, 4], [4, 6, 2, 0], [4, 0, 1, 5], [2, 6, 7, 3]];
+    for (outline, normal) in outlines.into_iter().zip(0..) {
+        let corner = |i: usize| Corner { position: outline[i], normal, uv: i as u32, color: NONE };
+        cube.push_face(0, 0, &[0, 1, 2, 3].map(corner));
+        cube.normals.push(cube.face_normal(&cube.faces[normal as usize]));
+    }
+    cube
+}
+
+struct BenchHost<'a> {
+    bench: &'a Bench,
+    output: &'a str,
+    inputs: &'a [Name],
+    outcome: Outcome,
+}
+
+impl BenchHost<'_> {
+    fn stem_of(&self, input: Option<usize>) -> Option<&str> {
+        Some(&self.inputs.get(input?)?.stem)
+    }
+}
+
+impl Host for BenchHost<'_> {
+    fn find(&mut self, referrer: &str, reference: &str) -> Found {
+        let reference = reference.replace('\\', "/");
+        let [wanted, beside] = [&reference[..], paths::file_name(&reference)]
+            .map(|reference| paths::resolve(paths::folder(referrer), reference));
+        let known = [&wanted, &beside].into_iter().find_map(|candidate| {
+            self.bench.files.keys().find(|path| path.to_lowercase() == candidate.to_lowercase())
+        });
+        let known = known.cloned();
+        Found { exists: known.is_some(), path: known.unwrap_or(wanted) }
+    }
+
+    fn read(&mut self, path: &str) -> Result<Vec<u8>> {
+        let path = self.find("", path).path;
+        self.bench.files.get(&path).cloned().ok_or_else(|| error!("{path} was not found"))
+    }
+
+    fn track(&mut self, path: &str) -> Result<()> {
+        self.read(path).map(drop)
+    }
+
+    /// Knows only globs with one `*`.
+    fn list(&mut self, folder: &str, glob: &str) -> Result<Vec<String>> {
+        let glob = paths::resolve(folder, glob).to_lowercase();
+        let matches = |path: &&String| match (glob.split_once('*'), path.to_lowercase()) {
+            (Some((start, end)), path) => path.starts_with(start) && path.ends_with(end),
+            (None, path) => path == glob,
+        };
+        Ok(self.bench.files.keys().filter(matches).cloned().collect())
+    }
+
+    fn decode(&mut self, path: &str, bytes: Option<&[u8]>) -> Result<Vec<Asset>> {
+        let Bench { files, decoded, .. } = self.bench;
+        let bytes = bytes.map_or_else(|| self.read(path), |bytes| Ok(bytes.to_vec()))?;
+        let asset = decoded.iter().find(|(known, _)| files.get(*known) == Some(&bytes));
+        Ok(vec![asset.ok_or_else(|| error!("no plugin reads {path}"))?.1.clone()])
+    }
+
+    fn encode(&mut self, _: &str, asset: &Asset) -> Result<Vec<u8>> {
+        Ok(format!("{asset:#}").into_bytes())
+    }
+
+    fn layout(&mut self, texture: &Texture) -> Result<Option<Layout>> {
+        Ok(self.texture(texture)?.map(|image| image.layout))
+    }
+
+    fn texture(&mut self, texture: &Texture) -> Result<Option<Arc<Image>>> {
+        Ok(match &texture.source {
+            TextureSource::File(path) if self.find("", path).exists => {
+                Some(Arc::new(self.decode(path, None)?.remove(0).into_image()?))
+            }
+            TextureSource::Embedded(image) => Some(Arc::new(Image::clone(image))),
+            _ => None,
+        })
+    }
+
+    fn scratch(&mut self) -> Result<PathBuf> {
+        let Some(folder) = &self.bench.folder else { bail!("the bench has no `folder`") };
+        let taken = std::fs::read_dir(folder)?.count();
+        let scratch = folder.join(format!("scratch-{taken}"));
+        std::fs::create_dir(&scratch)?;
+        Ok(scratch)
+    }
+
+    fn emit(&mut self, input: Option<usize>, suffix: &str, asset: Asset) -> Result<()> {
+        let label = format!("{}{suffix}", self.stem_of(input).unwrap_or_default());
+        self.outcome.assets.push((label, asset));
+        Ok(())
+    }
+
+    fn write(&mut self, name: &str, content: Content) -> Result<()> {
+        let bytes = match content {
+            Content::Bytes(bytes) => bytes.to_vec(),
+            Content::OnDisk(path) => std::fs::read(path)?,
+        };
+        match name {
+            "" => self.outcome.files.insert(0, (paths::file_name(self.output).into(), bytes)),
+            _ => self.outcome.files.push((name.into(), bytes)),
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, level: Level, input: Option<usize>, message: &str) {
+        let about = self.stem_of(input).map(|stem| format!("{stem}: ")).unwrap_or_default();
+        self.outcome.reports.push((level, about + message));
+    }
+
+    fn cancelled(&mut self) -> bool {
+        false
+    }
+}

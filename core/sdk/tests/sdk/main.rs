@@ -1,0 +1,4 @@
+//! The SDK as plugins use it.
+
+mod boundary;
+mod edits;

@@ -1,0 +1,1 @@
+//! Captures the 3D scene that a PlayStation program draws.
