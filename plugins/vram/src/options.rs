@@ -1,0 +1,212 @@
+//! What the user says about the screen, and about single images.
+
+use std::collections::BTreeMap;
+
+use psxmill_sdk::{Name, Result, bail, ensure, paths};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{pack::Sets, rect::Rect};
+
+/// Places images and their palettes in VRAM.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Vram {
+    /// The display mode, such as "320x256" or "640x480", which sizes the frame buffers.
+    screen: String,
+    /// How the frame buffers lie: "stacked", "side-by-side", "single", "none", or a list of
+    /// [x, y, width, height].
+    buffers: Buffers,
+    /// Keep clear of the debug fonts of Psy-Q, PSn00bSDK and psyqo.
+    debug_font: bool,
+    /// More rectangles to keep clear, each [x, y, width, height] with x and width in halfwords.
+    reserve: Vec<[u16; 4]>,
+    /// Leave an image that already has a place where it is.
+    pub(crate) keep_places: bool,
+    /// In an override: where the image's pixels go, as [x, y].
+    at: Option<[u16; 2]>,
+    /// In an override: where the image's palettes go, as [x, y].
+    palette_at: Option<[u16; 2]>,
+    /// Fixed places by name or glob: { font = { at = [896, 0], palette_at = [0, 496] } }.
+    pins: BTreeMap<String, Pin>,
+    /// Images to pass through untouched, by name or glob; or true, in an override.
+    skip: Skip,
+    /// The images that are loaded together: { forest = "forest/**", cave = ["cave/**", "rock"] }.
+    /// Images that share no set may share space, and one in no set is always loaded.
+    sets: BTreeMap<String, Patterns>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a layout's name, or a list of [x, y, width, height]")]
+enum Buffers {
+    Named(Arrangement),
+    Listed(Vec<[u16; 4]>),
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Arrangement {
+    Stacked,
+    SideBySide,
+    Single,
+    None,
+}
+
+/// The places that the user chose for one image. What is left out is chosen as usual.
+#[derive(Clone, Copy, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pin {
+    /// Where the pixels go.
+    pub at: Option<[u16; 2]>,
+    /// Where the palettes go.
+    pub palette_at: Option<[u16; 2]>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, false, a name or glob, or a list of them")]
+enum Skip {
+    All(bool),
+    Matching(Patterns),
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a name or glob, or a list of them")]
+enum Patterns {
+    One(String),
+    Several(Vec<String>),
+}
+
+/// Rectangles that no image is put in.
+pub struct Area {
+    /// What messages call one of them.
+    pub noun: &'static str,
+    /// The name of the extra data that lists them on each placed image.
+    pub extra: &'static str,
+    pub rects: Vec<[u16; 4]>,
+}
+
+/// `FntLoad` at either usual place, with the palette 128 rows down; and psyqo's system font.
+const DEBUG_FONTS: [[u16; 4]; 3] = [[960, 0, 64, 129], [960, 256, 64, 129], [960, 464, 64, 48]];
+
+impl Default for Vram {
+    fn default() -> Self {
+        Self {
+            screen: "320x240".into(),
+            buffers: Buffers::Named(Arrangement::Stacked),
+            debug_font: true,
+            reserve: Vec::new(),
+            keep_places: true,
+            at: None,
+            palette_at: None,
+            pins: BTreeMap::new(),
+            skip: Skip::All(false),
+            sets: BTreeMap::new(),
+        }
+    }
+}
+
+impl Vram {
+    pub(crate) fn areas(&self) -> Result<[Area; 3]> {
+        let fonts = if self.debug_font { DEBUG_FONTS.to_vec() } else { Vec::new() };
+        let areas = [
+            ("a frame buffer", "vram.buffers", self.frame_buffers()?),
+            ("a debug font", "vram.fonts", fonts),
+            ("a reserved rectangle", "vram.reserved", self.reserve.clone()),
+        ];
+        for (noun, _, rects) in &areas {
+            for rect in rects.iter().map(|&rect| Rect::from(rect)) {
+                ensure!(
+                    Rect::VRAM.contains(&rect),
+                    "{noun} of {rect} leaves VRAM, which is 1024x512"
+                );
+            }
+        }
+        Ok(areas.map(|(noun, extra, rects)| Area { noun, extra, rects }))
+    }
+
+    fn frame_buffers(&self) -> Result<Vec<[u16; 4]>> {
+        let side = |text: &str| text.trim().parse::<u16>().ok();
+        let size = self.screen.split_once(['x', 'X']).map(|(w, h)| (side(w), side(h)));
+        let Some((Some(width @ 1..=640), Some(height @ 1..=512))) = size else {
+            bail!("`screen` is {:?}; expected a size up to 640x512, like \"320x240\"", self.screen)
+        };
+        let first = [0, 0, width, height];
+        Ok(match &self.buffers {
+            Buffers::Listed(rects) => rects.clone(),
+            // The second starts right below the first or at row 256, as the game likes.
+            Buffers::Named(Arrangement::Stacked) if height <= 256 => {
+                vec![first, [0, height, width, 256]]
+            }
+            Buffers::Named(Arrangement::Stacked | Arrangement::Single) => vec![first],
+            Buffers::Named(Arrangement::SideBySide) => vec![first, [width, 0, width, height]],
+            Buffers::Named(Arrangement::None) => Vec::new(),
+        })
+    }
+
+    pub(crate) fn skips(&self, image: &Aliases) -> bool {
+        match &self.skip {
+            Skip::All(all) => *all,
+            Skip::Matching(patterns) => patterns.match_any(image),
+        }
+    }
+
+    pub(crate) fn pin_of(&self, image: &Aliases) -> Result<Pin> {
+        let mut matching = self.pins.iter().filter(|(pattern, _)| image.matches(pattern));
+        let named = match (matching.next(), matching.next()) {
+            (Some((a, _)), Some((b, _))) => bail!("`pins` has both {a:?} and {b:?} for it"),
+            (only, _) => only.map(|(_, pin)| *pin).unwrap_or_default(),
+        };
+        Ok(Pin { at: self.at.or(named.at), palette_at: self.palette_at.or(named.palette_at) })
+    }
+
+    pub(crate) fn sets_of(&self, image: &Aliases) -> Sets {
+        let sets = self.sets.iter().filter(|(_, patterns)| patterns.match_any(image));
+        Sets(sets.map(|(set, _)| set.clone()).collect())
+    }
+
+    /// Every name and glob, with the option that holds it.
+    pub(crate) fn patterns(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let skipped = match &self.skip {
+            Skip::All(_) => &[],
+            Skip::Matching(patterns) => patterns.all(),
+        };
+        let in_sets = self.sets.values().flat_map(Patterns::all);
+        (skipped.iter().map(|pattern| ("skip", pattern)))
+            .chain(self.pins.keys().map(|pattern| ("pins", pattern)))
+            .chain(in_sets.map(|pattern| ("sets", pattern)))
+    }
+}
+
+impl Patterns {
+    fn all(&self) -> &[String] {
+        match self {
+            Self::One(pattern) => std::slice::from_ref(pattern),
+            Self::Several(patterns) => patterns,
+        }
+    }
+
+    fn match_any(&self, image: &Aliases) -> bool {
+        self.all().iter().any(|pattern| image.matches(pattern))
+    }
+}
+
+/// What a pattern may call an image, in lower case.
+pub struct Aliases([String; 5]);
+
+impl Aliases {
+    pub fn of(name: &Name) -> Self {
+        let file = paths::file_name(&name.source);
+        let below_prefix = paths::join(&name.dir, file);
+        Self([&name.stem, &name.key(), file, &below_prefix, &name.source].map(str::to_lowercase))
+    }
+
+    pub fn matches(&self, pattern: &str) -> bool {
+        let pattern = pattern.to_lowercase().replace('\\', "/");
+        let pattern = pattern.trim_start_matches("./");
+        // The library would take a leading `!` as "anything else", which some alias always is.
+        let is_glob = !pattern.starts_with('!');
+        self.0
+            .iter()
+            .any(|alias| alias == pattern || is_glob && fast_glob::glob_match(pattern, alias))
+    }
+}

@@ -1,0 +1,149 @@
+//! Finding a place for every block: greedy packings, tried in a fixed order until one fits.
+//!
+//! Free space is kept as maximal rectangles, as in Jukka Jylänki's MaxRects.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
+
+use psxmill_sdk::{Result, console::PAGE_STEP};
+
+use crate::{
+    rect::{Rect, Space},
+    shape::Shape,
+};
+
+/// The sets that an image is loaded with. One that is in none is always loaded.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Sets(pub BTreeSet<String>);
+
+impl Sets {
+    /// Whether images of both can be in VRAM at once.
+    pub fn meet(&self, other: &Self) -> bool {
+        self.0.is_empty() || other.0.is_empty() || !self.0.is_disjoint(&other.0)
+    }
+}
+
+/// The pixels or the palettes of one image.
+#[derive(Clone, Copy)]
+pub struct Block<'a> {
+    /// The image's index among the inputs.
+    pub image: usize,
+    pub sets: &'a Sets,
+    pub shape: Shape,
+    /// Where it is, once that is known.
+    pub at: Option<[u32; 2]>,
+}
+
+impl Block<'_> {
+    pub fn rect(&self) -> Option<Rect> {
+        self.at.map(|at| Rect { at, size: self.shape.size })
+    }
+}
+
+/// The blocks with places in `free`, or else the packing that leaves the least area without one.
+pub fn pack<'a>(
+    blocks: &[Block<'a>],
+    free: &Space,
+    check_cancelled: impl Fn() -> Result<()>,
+) -> Result<Vec<Block<'a>>> {
+    let (mut best, mut least) = (Vec::new(), u64::MAX);
+    for strategy in Strategy::all() {
+        check_cancelled()?;
+        let packed = strategy.pack(blocks.to_vec(), free);
+        let left_out = packed.iter().filter(|block| block.at.is_none());
+        let area = left_out.map(|block| u64::from(block.shape.area())).sum();
+        if area < least {
+            (best, least) = (packed, area);
+        }
+        if least == 0 {
+            break;
+        }
+    }
+    Ok(best)
+}
+
+#[derive(Clone, Copy)]
+struct Strategy {
+    /// Wide palettes find no room among tall images once VRAM is nearly full.
+    palettes_first: bool,
+    order: Order,
+    spot: Spot,
+}
+
+/// Which blocks choose first. Equals go by name.
+#[derive(Clone, Copy)]
+enum Order {
+    /// Those in the most sets, so that a change to one level moves no common image; then the tallest.
+    MostShared,
+    Largest,
+    Widest,
+}
+
+/// Which of the places that fit is taken.
+#[derive(Clone, Copy)]
+enum Spot {
+    /// The first page, along the top half and then the bottom half.
+    Rows,
+    /// The first page, column by column.
+    Columns,
+    /// The one in the smallest room.
+    Snug,
+}
+
+impl Strategy {
+    fn all() -> impl Iterator<Item = Self> {
+        [Order::MostShared, Order::Largest, Order::Widest].into_iter().flat_map(|order| {
+            [Spot::Rows, Spot::Columns, Spot::Snug].into_iter().flat_map(move |spot| {
+                [false, true].map(|palettes_first| Self { palettes_first, order, spot })
+            })
+        })
+    }
+
+    fn pack<'a>(self, mut blocks: Vec<Block<'a>>, free: &Space) -> Vec<Block<'a>> {
+        blocks.sort_by_cached_key(|block| {
+            let late = block.shape.is_palette != self.palettes_first;
+            (block.at.is_none(), late, Reverse(self.order.rank(block)))
+        });
+        // For each combination of sets: its free space, and how many blocks that accounts for.
+        let mut spaces: BTreeMap<&Sets, (Space, usize)> = BTreeMap::new();
+        for i in blocks.partition_point(|block| block.at.is_some())..blocks.len() {
+            let Block { sets, shape, .. } = blocks[i];
+            let (space, seen) = spaces.entry(sets).or_insert_with(|| (free.clone(), 0));
+            let loaded = blocks[*seen..i].iter().filter(|other| other.sets.meet(sets));
+            loaded.filter_map(Block::rect).for_each(|rect| space.take(rect));
+            *seen = i;
+            let fits = space.rooms().iter().filter_map(|room| Some((shape.fit(room)?.at, room)));
+            let best = fits.min_by_key(|&(at, room)| self.spot.cost(&shape, at, room));
+            blocks[i].at = best.map(|(at, _)| at);
+        }
+        blocks
+    }
+}
+
+impl Order {
+    fn rank(self, block: &Block) -> [u32; 3] {
+        let [width, height] = block.shape.size;
+        // No sets wraps round to the most.
+        let shared = (block.sets.0.len() as u32).wrapping_sub(1);
+        match self {
+            Self::MostShared => [shared, height, width],
+            Self::Largest => [block.shape.area(), height, shared],
+            Self::Widest => [width, height, shared],
+        }
+    }
+}
+
+impl Spot {
+    fn cost(self, shape: &Shape, [x, y]: [u32; 2], room: &Rect) -> [u32; 4] {
+        let [column, half] = [x / PAGE_STEP[0], y / PAGE_STEP[1]];
+        match self {
+            Self::Snug => [room.size[0] * room.size[1], column, y, x],
+            // That is below the frame buffers, where few images fit.
+            _ if shape.is_palette => [column, !y, x, 0],
+            Self::Rows => [half, column, y, x],
+            Self::Columns => [column, y, x, 0],
+        }
+    }
+}
