@@ -1,0 +1,194 @@
+//! The DMA controller. Data moves when a channel starts, and the channel reports later.
+
+use super::interrupts::Irq;
+use crate::Observer;
+use crate::bus::Bus;
+use crate::word::{Word, bit};
+
+const MDEC_OUT: usize = 1;
+const GPU: usize = 2;
+const ORDERING_TABLE: usize = 6;
+
+pub const BUSY: u32 = 1 << 24;
+const TRIGGER: u32 = 1 << 28;
+const END_OF_LIST: u32 = 0xff_ffff;
+
+/// Words that a channel moves before it lets their time pass, so that an endless list is only slow.
+const BURST: u64 = 1 << 20;
+
+#[derive(Clone, Copy, Default)]
+pub struct Channel {
+    pub address: u32,
+    pub blocks: u32,
+    pub control: u32,
+    /// Nothing is left to move.
+    pub drained: bool,
+    /// When a busy channel moves its next burst, or reports that it is done.
+    pub due: Option<u64>,
+}
+
+#[derive(Clone)]
+pub struct Dma {
+    pub channels: [Channel; 7],
+    pub control: u32,
+    /// DICR without its top bit.
+    pub interrupt: u32,
+}
+
+impl Default for Dma {
+    fn default() -> Self {
+        Self { channels: Default::default(), control: 0x0765_4321, interrupt: 0 }
+    }
+}
+
+impl Dma {
+    pub fn read(&self, register: u32) -> u32 {
+        let index = register as usize >> 4 & 7;
+        match (self.channels.get(index), register % 16) {
+            (Some(channel), 0) => channel.address,
+            (Some(channel), 4) => channel.blocks,
+            (Some(channel), _) => channel.control,
+            (None, 0) => self.control,
+            (None, 4) => self.interrupt | u32::from(self.requesting()) << 31,
+            (None, _) => 0,
+        }
+    }
+
+    pub fn next_event(&self) -> Option<u64> {
+        self.channels.iter().filter_map(|channel| channel.due).min()
+    }
+
+    fn requesting(&self) -> bool {
+        bit(self.interrupt, 15) || bit(self.interrupt, 23) && self.interrupt >> 24 != 0
+    }
+}
+
+impl Bus {
+    pub fn write_dma(&mut self, register: u32, value: u32, observer: &mut dyn Observer) {
+        let index = register as usize >> 4 & 7;
+        match (self.dma.channels.get_mut(index), register % 16) {
+            (Some(channel), 0) => channel.address = value & 0xff_ffff,
+            (Some(channel), 4) => channel.blocks = value,
+            (Some(channel), _) => {
+                channel.control = match index {
+                    ORDERING_TABLE => value & 0x5100_0000 | 2,
+                    _ => value & 0x7177_0703,
+                };
+                (channel.drained, channel.due) = (false, None);
+            }
+            (None, 0) => self.dma.control = value,
+            (None, 4) => {
+                let flags = self.dma.interrupt & !value & 0x7f00_0000;
+                self.set_dma_interrupt(flags | value & 0xff_807f);
+            }
+            (None, _) => {}
+        }
+        self.run_dma(observer);
+    }
+
+    /// Starts, continues and finishes whichever channels are due.
+    pub fn run_dma(&mut self, observer: &mut dyn Observer) {
+        for index in 0..7 {
+            let mut channel = self.dma.channels[index];
+            if channel.control & BUSY == 0
+                || !bit(self.dma.control, 4 * index as u32 + 3)
+                || channel.due.is_some_and(|due| due > self.now)
+            {
+                self.dma.channels[index].due = channel.due.filter(|&due| due > self.now);
+                continue;
+            }
+            if channel.drained {
+                (channel.control, channel.due) = (channel.control & !BUSY, None);
+                if bit(self.dma.interrupt, 23) && bit(self.dma.interrupt, 16 + index as u32) {
+                    self.set_dma_interrupt(self.dma.interrupt | 1 << (24 + index));
+                }
+            } else if index != ORDERING_TABLE || channel.control & TRIGGER != 0 {
+                channel.control &= !TRIGGER;
+                let words = match channel.control >> 9 & 3 {
+                    2 => self.move_list(index, &mut channel, observer),
+                    _ => self.move_blocks(index, &mut channel, observer),
+                };
+                // The CPU gets little done while the bus is taken.
+                self.now += words;
+                channel.due = Some(self.now + if index == GPU { words / 4 } else { 0 });
+            }
+            self.dma.channels[index] = channel;
+        }
+    }
+
+    fn set_dma_interrupt(&mut self, value: u32) {
+        let requesting = self.dma.requesting();
+        self.dma.interrupt = value;
+        if self.dma.requesting() && !requesting {
+            self.interrupts.raise(Irq::Dma);
+        }
+    }
+
+    fn move_list(
+        &mut self,
+        index: usize,
+        channel: &mut Channel,
+        observer: &mut dyn Observer,
+    ) -> u64 {
+        let (mut moved, start) = (0, self.now);
+        while !bit(channel.address, 23) && moved + (self.now - start) < BURST {
+            let header = self.memory.ram_word(channel.address).value();
+            for offset in 1..=header >> 24 {
+                self.send(index, channel.address + 4 * offset, observer);
+            }
+            moved += u64::from(header >> 24) + 1;
+            channel.address = header & END_OF_LIST;
+        }
+        channel.drained = bit(channel.address, 23);
+        moved
+    }
+
+    fn move_blocks(
+        &mut self,
+        index: usize,
+        channel: &mut Channel,
+        observer: &mut dyn Observer,
+    ) -> u64 {
+        let sliced = bit(channel.control, 9);
+        let size = (channel.blocks.wrapping_sub(1) & 0xffff) + 1;
+        let step = if bit(channel.control, 1) { -4 } else { 4 };
+        let (mut moved, start) = (0, self.now);
+        while !channel.drained && moved + (self.now - start) < BURST {
+            let mut address = channel.address & !3;
+            for left in (0..size).rev() {
+                let next = address.wrapping_add_signed(step) & 0xff_ffff;
+                if bit(channel.control, 0) {
+                    self.send(index, address, observer);
+                } else if let Some(value) =
+                    self.receive(index, if left > 0 { next } else { END_OF_LIST })
+                {
+                    *self.memory.ram_word(address) = Word::from(value);
+                }
+                address = next;
+            }
+            moved += u64::from(size);
+            if sliced {
+                (channel.address, channel.blocks) = (address, channel.blocks.wrapping_sub(1 << 16));
+            }
+            channel.drained = !sliced || channel.blocks >> 16 == 0;
+        }
+        moved
+    }
+
+    fn send(&mut self, index: usize, address: u32, observer: &mut dyn Observer) {
+        if index == GPU {
+            let word = *self.memory.ram_word(address);
+            self.write_gpu(word, observer);
+        }
+    }
+
+    /// Devices that are not modelled leave memory as it is, or give a black picture.
+    fn receive(&mut self, index: usize, link: u32) -> Option<u32> {
+        match index {
+            ORDERING_TABLE => Some(link),
+            GPU => Some(self.gpu.read()),
+            MDEC_OUT => Some(0),
+            _ => None,
+        }
+    }
+}

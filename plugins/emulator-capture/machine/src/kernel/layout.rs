@@ -1,0 +1,94 @@
+//! The first 64 KiB of memory, as the native kernel lays it out.
+
+use super::{Entry, Routine};
+use crate::Machine;
+use crate::cpu::{ENABLE_GTE, STATUS};
+
+// Each of these holds the address of some control blocks, then their size in bytes.
+pub const CHAINS: u32 = 0x100;
+pub const PROCESS: u32 = 0x108;
+pub const THREADS: u32 = 0x110;
+pub const EVENTS: u32 = 0x120;
+
+pub const THREAD_SIZE: u32 = 0xc0;
+pub const THREAD_FREE: u32 = 0x1000;
+pub const THREAD_USED: u32 = 0x4000;
+pub const EVENT_SIZE: u32 = 0x1c;
+
+const A_TABLE: u32 = 0x200;
+pub const B_TABLE: u32 = 0x874;
+pub const C_TABLE: u32 = 0x674;
+
+/// Libraries find these two functions through the tables and patch the code that follows them, so
+/// both are in RAM with nothing of value behind.
+const EXCEPTION_HANDLER: u32 = 0xc80;
+const CHANGE_CLEAR_PAD: u32 = 0x43d0;
+
+/// The kernel's own interrupt handlers, 16 bytes each.
+pub const HANDLERS: u32 = 0x8000_7000;
+pub const PAD_BUFFERS: [u32; 2] = [0x8000_7400, 0x8000_7440];
+pub const EXCEPTION_STACK: u32 = 0x8000_cf00;
+
+impl Machine {
+    pub(crate) fn install_kernel(&mut self) {
+        let memory = &mut self.bus.memory;
+        let tables = [
+            (0xa0, A_TABLE, Entry::A as fn(u8) -> Entry, 0xbf),
+            (0xb0, B_TABLE, Entry::B, 0xff),
+            (0xc0, C_TABLE, Entry::C, 0x7f),
+        ];
+        for (vector, table, entry, last) in tables {
+            let dispatcher = 0x500 + 2 * (vector - 0xa0);
+            memory.write_words(vector, &jump(T0, dispatcher));
+            // sll t0, t1, 2; lw t0, table(t0); nop; jr t0; nop
+            memory.write_words(dispatcher, &[0x0009_4080, 0x8d08_0000 | table, 0, 0x0100_0008, 0]);
+            for number in 0..=last {
+                memory.write(table + 4 * u32::from(number), entry(number).address());
+            }
+        }
+        let handler = Entry::C(0x06).address();
+        for (address, register, target) in [
+            (0x80, K0, handler),
+            (EXCEPTION_HANDLER + 0x100, K0, handler),
+            (CHANGE_CLEAR_PAD, T0, Entry::B(0x5b).address()),
+            (CHANGE_CLEAR_PAD + 0x7a0, T0, Entry::A(0x44).address()),
+            (CHANGE_CLEAR_PAD + 0x884, T0, Routine::EnablePads.address()),
+            (CHANGE_CLEAR_PAD + 0x894, T0, Routine::DisablePads.address()),
+        ] {
+            memory.write_words(address, &jump(register, target));
+        }
+        memory.write(C_TABLE + 4 * 0x06, EXCEPTION_HANDLER);
+        memory.write(B_TABLE + 4 * 0x5b, CHANGE_CLEAR_PAD);
+        memory.write(0x60, (memory.ram.len() as u32 * 4) >> 20);
+
+        let (chains, process, threads, events) =
+            (0xa000_e000, 0xa000_e020, 0xa000_e030, 0xa000_f000);
+        memory.write_words(CHAINS, &[chains, 4 * 8, process, 4, threads, 16 * THREAD_SIZE]);
+        memory.write_words(EVENTS, &[events, 64 * EVENT_SIZE]);
+        memory.write(process, threads);
+        for index in 0..16 {
+            let status = if index == 0 { THREAD_USED } else { THREAD_FREE };
+            memory.write(threads + index * THREAD_SIZE, status);
+        }
+
+        self.enqueue_syscall_handler(0);
+        self.enqueue_counter_handlers(1);
+        self.enqueue_default_handlers(3);
+        self.kernel.pads.acknowledge = true;
+        self.kernel.random = 0x2404_0001;
+        self.cpu.cop0[STATUS] = ENABLE_GTE;
+    }
+}
+
+const T0: u32 = 8;
+const K0: u32 = 26;
+
+/// `lui`, `ori`, `jr` and `nop`.
+fn jump(register: u32, target: u32) -> [u32; 4] {
+    [
+        0x3c00_0000 | register << 16 | target >> 16,
+        0x3400_0000 | register << 21 | register << 16 | target & 0xffff,
+        register << 21 | 8,
+        0,
+    ]
+}

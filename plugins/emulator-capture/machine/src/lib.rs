@@ -1,0 +1,127 @@
+//! A small headless PlayStation that can be observed.
+//!
+//! A [`Machine`] is deterministic, and cloning one is a checkpoint. It runs one video frame at a
+//! time, and each frame costs bounded work whatever the program does. Results are exact; timing is
+//! approximate. There is no disc, memory card, sound or video decoder, only their idle registers.
+//!
+//! Hardware facts are from psx-spx (<https://psx-spx.consoledev.net>).
+
+mod bus;
+mod cpu;
+mod devices;
+mod exe;
+mod fault;
+pub mod gpu;
+mod gte;
+mod kernel;
+mod memory;
+mod observer;
+mod rom;
+pub mod snapshot;
+mod wait;
+mod word;
+
+pub use devices::pad::Pad;
+pub use exe::{Exe, ExeError};
+pub use fault::Fault;
+pub use gte::Transform;
+pub use memory::ROM_SIZE;
+pub use observer::{Observer, Point, Unobserved};
+pub use wait::Wait;
+pub use word::Tag;
+
+use bus::Bus;
+use cpu::Cpu;
+use kernel::Kernel;
+use memory::Memory;
+
+/// CPU cycles in a second.
+pub const CLOCK: u64 = 33_868_800;
+
+/// Where a ROM starts its menu, once its kernel is ready for a program.
+const SHELL: u32 = 0x8003_0000;
+
+#[derive(Clone)]
+pub struct Machine {
+    cpu: Cpu,
+    bus: Bus,
+    kernel: Kernel,
+}
+
+impl Machine {
+    /// Loads a program over the kernel that `rom` boots, or else over the native kernel.
+    pub fn boot(exe: &Exe, rom: Option<&[u8]>) -> Result<Self, Fault> {
+        let mut machine = Self::new(Memory::new(exe.ram_size(), rom));
+        match rom {
+            Some(_) => machine.run_to_shell()?,
+            None => machine.install_kernel(),
+        }
+        exe.load(&mut machine);
+        Ok(machine)
+    }
+
+    /// A console at the moment of power-on.
+    fn new(memory: Memory) -> Self {
+        Self { cpu: Cpu::new(), bus: Bus::new(memory), kernel: Kernel::default() }
+    }
+
+    /// Runs until the next vertical blank begins.
+    pub fn run_frame(&mut self, observer: &mut dyn Observer) -> Result<(), Fault> {
+        let frame = self.bus.beam.frames;
+        while self.bus.beam.frames == frame {
+            self.advance(u64::MAX, observer)?;
+        }
+        Ok(())
+    }
+
+    /// Sets the controller in the first port. The second port is empty.
+    pub fn set_pad(&mut self, pad: Pad) {
+        self.bus.pad_port.pad = pad;
+    }
+
+    /// Vertical blanks since the machine was made.
+    pub fn frames(&self) -> u64 {
+        self.bus.beam.frames
+    }
+
+    /// CPU cycles since the machine was made.
+    pub fn cycles(&self) -> u64 {
+        self.bus.now
+    }
+
+    /// The GPU, which holds the picture.
+    pub fn gpu(&mut self) -> &mut gpu::Gpu {
+        &mut self.bus.gpu
+    }
+
+    /// Runs up to the next event, for at least one instruction and then at most `cycles`.
+    fn advance(&mut self, cycles: u64, observer: &mut dyn Observer) -> Result<(), Fault> {
+        self.bus.deadline = self.bus.next_event().min(self.bus.now.saturating_add(cycles));
+        if self.cpu.wants_interrupt(&self.bus) {
+            // Kernels skip a GTE command that was interrupted, so it has to run first.
+            if self.cpu.at_gte_command(&self.bus) {
+                self.bus.deadline = self.bus.now;
+            } else {
+                self.cpu.interrupt();
+            }
+        }
+        if self.bus.memory.is_missing_rom(self.cpu.pc) {
+            self.enter_rom(observer)?;
+        } else {
+            self.cpu.run(&mut self.bus, observer);
+        }
+        self.bus.run_events(observer);
+        Ok(())
+    }
+
+    fn run_to_shell(&mut self) -> Result<(), Fault> {
+        while self.cpu.pc != SHELL {
+            if self.bus.now > 5 * CLOCK {
+                return Err(Fault::Boot(self.wait()));
+            }
+            self.advance(1, &mut Unobserved)?;
+        }
+        self.bus.beam.frames = 0;
+        Ok(())
+    }
+}
