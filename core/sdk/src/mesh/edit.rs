@@ -78,11 +78,16 @@ impl Model {
     pub fn prune(&mut self) {
         let positions = keep_used(&mut self.corners, self.positions.len(), |c| &mut c.position);
         self.rearrange_positions(&positions);
-        let normals = keep_used(&mut self.corners, self.normals.len(), |c| &mut c.normal);
-        self.rearrange_normals(&normals);
+        self.prune_normals();
         self.uvs = pick(&self.uvs, &keep_used(&mut self.corners, self.uvs.len(), |c| &mut c.uv));
         let colors = keep_used(&mut self.corners, self.colors.len(), |c| &mut c.color);
         self.colors = pick(&self.colors, &colors);
+    }
+
+    /// Drops the normals that no corner uses, and keeps the order of the rest.
+    pub fn prune_normals(&mut self) {
+        let normals = keep_used(&mut self.corners, self.normals.len(), |c| &mut c.normal);
+        self.rearrange_normals(&normals);
     }
 
     /// Keeps the positions at `origins`, which ascend. The caller renumbers the corners.
