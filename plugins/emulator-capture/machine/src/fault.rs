@@ -19,6 +19,11 @@ pub enum Fault {
          that is known; set `bios` to the ROM image that it was started with"
     )]
     UnknownEntry { pc: u32, caller: u32 },
+    #[error(
+        "the state was saved in the middle of a function in the ROM (at {pc:#010x}) and does not \
+         hold the ROM; save again a moment later, or set `bios` to the emulator's ROM image"
+    )]
+    SavedInRom { pc: u32 },
     #[error("the ROM did not boot within five seconds: {0}")]
     Boot(Wait),
 }

@@ -16,6 +16,7 @@ mod gte;
 mod kernel;
 mod memory;
 mod observer;
+mod resume;
 mod rom;
 pub mod snapshot;
 mod wait;
@@ -46,6 +47,7 @@ pub struct Machine {
     cpu: Cpu,
     bus: Bus,
     kernel: Kernel,
+    rom_functions: rom::Functions,
 }
 
 impl Machine {
@@ -62,7 +64,12 @@ impl Machine {
 
     /// A console at the moment of power-on.
     fn new(memory: Memory) -> Self {
-        Self { cpu: Cpu::new(), bus: Bus::new(memory), kernel: Kernel::default() }
+        Self {
+            cpu: Cpu::new(),
+            bus: Bus::new(memory),
+            kernel: Kernel::default(),
+            rom_functions: rom::Functions::new(),
+        }
     }
 
     /// Runs until the next vertical blank begins.

@@ -29,6 +29,10 @@ pub fn is_ram(address: u32) -> bool {
     (physical(address) as usize) < DEVELOPMENT_RAM
 }
 
+pub fn is_rom(address: u32) -> bool {
+    (physical(address).wrapping_sub(ROM) as usize) < ROM_SIZE
+}
+
 impl Memory {
     pub fn new(ram_size: usize, rom: Option<&[u8]>) -> Self {
         Self {

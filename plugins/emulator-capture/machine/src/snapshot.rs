@@ -44,6 +44,13 @@ pub struct Load {
     pub value: u32,
 }
 
+impl Load {
+    /// Emulators mark an empty slot with register 0 or with a number past 31.
+    pub fn pending(register: u32, value: u32) -> Option<Self> {
+        (1..32).contains(&register).then_some(Self { register: register as u8, value })
+    }
+}
+
 /// Registers by number. Data registers 15, 28, 29 and 31 derive from others and may hold anything,
 /// as may the unused half of a 16-bit register.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -94,4 +101,6 @@ pub struct Gpu {
     /// For GP0, after `control`: the drawing settings, then every word that was sent and has not
     /// taken effect. The last command may be incomplete; a busy DMA channel or the CPU has the rest.
     pub commands: Vec<u32>,
+    /// If `commands` starts a read from VRAM, how many of its words the program already has.
+    pub words_read: u32,
 }

@@ -115,6 +115,11 @@ impl PadPort {
         self.pulse = self.position.map(|_| done + PULSE_DELAY);
     }
 
+    /// A program that was saved while it waited for a byte gets one, as from an empty slot.
+    pub fn finish_lost_exchange(&mut self) {
+        self.received = Some((0xff, 0));
+    }
+
     pub fn next_event(&self) -> Option<u64> {
         self.pulse
     }

@@ -1,6 +1,7 @@
 //! The three counters, which catch up only when something depends on them.
 
 use super::beam::Beam;
+use crate::snapshot;
 
 const GATED: u16 = 1 << 0;
 const RESET_AT_TARGET: u16 = 1 << 3;
@@ -27,6 +28,12 @@ pub struct Timer {
 impl Timer {
     pub fn new(index: usize) -> Self {
         Self { index, mode: NO_REQUEST, ..Self::default() }
+    }
+
+    /// Emulators agree on the request bit only while it toggles.
+    pub fn restore(&mut self, saved: snapshot::Timer) {
+        self.mode = saved.mode | if saved.mode & TOGGLE == 0 { NO_REQUEST } else { 0 };
+        (self.counter, self.target) = (saved.counter, saved.target);
     }
 
     pub fn read(&mut self, register: u32) -> u32 {

@@ -88,6 +88,8 @@ impl Machine {
             // These set up the instruction cache, the file devices and the size of tables.
             0x44 | 0x45 | 0x4e | 0x54..=0x5b | 0x70..=0x77 | 0x95..=0x99 => Flow::Return(0),
             0x9c | 0x9e | 0x9f | 0xa2 | 0xa3 | 0xad => Flow::Return(0),
+            // The ROM's own CD interrupt handlers, which leave the interrupt to the program.
+            0x90..=0x93 => Flow::Return(0),
             0x9d => {
                 for (address, value) in [(a, 16), (b, 4), (c, 0x801f_ff00)] {
                     self.bus.memory.write(address, value);
