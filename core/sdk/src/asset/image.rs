@@ -145,6 +145,19 @@ impl Colors {
             Self::Words(words) => words.clone(),
         }
     }
+
+    /// Makes the colour `key` clear. Words are compared with it at five bits a channel.
+    pub fn clear_key(&mut self, [r, g, b]: [u8; 3]) {
+        match self {
+            Self::Rgba(colors) => {
+                colors.iter_mut().filter(|c| c[..3] == [r, g, b]).for_each(|c| *c = [0; 4]);
+            }
+            Self::Words(words) => {
+                let keyed = |word: &&mut Word| word.channels() == [r >> 3, g >> 3, b >> 3];
+                words.iter_mut().filter(keyed).for_each(|word| *word = Word::CLEAR);
+            }
+        }
+    }
 }
 
 impl Image {

@@ -65,6 +65,12 @@ impl Word {
     pub const fn with_stp(self) -> Self {
         Self(self.0 | 0x8000)
     }
+
+    /// The same colour, never blended. Black needs the STP bit, so it becomes the darkest grey.
+    #[inline]
+    pub const fn without_stp(self) -> Self {
+        if self.0 == Self::BLACK.0 { Self::new([1; 3], false) } else { Self(self.0 & 0x7fff) }
+    }
 }
 
 /// A five-bit channel as eight bits. Truncating or rounding it gives the five back.

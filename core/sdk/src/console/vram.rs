@@ -74,6 +74,13 @@ impl Layout {
         [(width * self.depth.bits()).div_ceil(16), height]
     }
 
+    /// The rectangle that a new TIM of it fills: its [pixels](Self::vram_size), and one more row if
+    /// they are an odd number of halfwords, which DMA cannot transfer.
+    pub fn upload_size(&self) -> [u32; 2] {
+        let [width, height] = self.vram_size();
+        [width, height + (width & height & 1)]
+    }
+
     /// The width and height of its palettes in VRAM, if it is indexed.
     pub fn clut_size(&self) -> Option<[u32; 2]> {
         let len = self.depth.palette_len()? as u32;
