@@ -1,0 +1,53 @@
+//! The formats of paint programs: PNG, BMP, TGA and JPEG in, and PNG out.
+
+mod console_chunk;
+mod others;
+mod png;
+#[cfg(test)]
+mod tests;
+
+use ::image::ImageFormat;
+use psxmill_sdk::{About, Asset, Format, Job, Kinds, Plugin, Result, bail, paths};
+
+/// Reads PNG, BMP, TGA and JPEG, and writes PNG.
+#[derive(Default, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
+#[serde(default)]
+pub struct Images {}
+
+impl Plugin for Images {
+    const ABOUT: About =
+        About::new("image", env!("CARGO_PKG_VERSION"), "PNG, BMP, TGA and JPEG in; PNG out")
+            .reads(Format::new("png bmp tga jpg jpeg", Kinds::IMAGE))
+            .writes(Format::new("png", Kinds::IMAGE));
+
+    // TGA has no signature, so no content rules this plugin out.
+    fn recognise(file: &[u8]) -> Option<bool> {
+        signed_format(file).map(|_| true)
+    }
+
+    fn read(&self, file: &[u8], job: &Job) -> Result<()> {
+        let is_tga = paths::extension(&job.name().source).eq_ignore_ascii_case("tga");
+        job.emit(match signed_format(file).or(is_tga.then_some(ImageFormat::Tga)) {
+            Some(ImageFormat::Png) => png::read(file, job)?,
+            Some(ImageFormat::Bmp) => others::read_bmp(file)?,
+            Some(format) => others::read(file, format)?,
+            None if file.is_empty() => bail!("the file is empty"),
+            None => bail!(
+                "offset 0: expected the signature of a PNG, BMP or JPEG, found `{}`",
+                file[..file.len().min(16)].escape_ascii()
+            ),
+        })
+    }
+
+    fn write(&self, asset: Asset, job: &Job) -> Result<()> {
+        job.write(&png::write(&asset.into_image()?)?)
+    }
+}
+
+/// Textures are often saved under the wrong extension, so the signature decides.
+fn signed_format(file: &[u8]) -> Option<ImageFormat> {
+    let known = [ImageFormat::Png, ImageFormat::Bmp, ImageFormat::Jpeg];
+    ::image::guess_format(file).ok().filter(|format| known.contains(format))
+}
+
+psxmill_sdk::export!(Images as psxmill_image_entry);
