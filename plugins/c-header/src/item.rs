@@ -1,0 +1,107 @@
+//! What a header says about one image or file.
+
+use std::fmt::Write;
+
+use psxmill_sdk::{Asset, Depth, File, Layout, Name, Result, bail, ensure};
+
+use crate::names::comment;
+
+/// Sixteen times the console's memory.
+const EMBED_BYTES: usize = 32 << 20;
+
+pub struct Item {
+    /// What its identifier is made from.
+    pub label: String,
+    /// The suffix and value of each macro.
+    pub macros: Vec<(String, String)>,
+    /// The content of its array, if it is a file.
+    pub bytes: Option<Vec<u8>>,
+    /// Why a placed image has no page word.
+    pub warning: Option<String>,
+}
+
+impl Item {
+    pub fn new(name: &Name, asset: Asset) -> Result<Self> {
+        let mut item = Self { label: name.key(), macros: Vec::new(), bytes: None, warning: None };
+        match asset {
+            Asset::Image(image) => item.describe(&image.layout),
+            Asset::File(File::Bytes(bytes)) => {
+                let (len, most) = (bytes.len(), EMBED_BYTES);
+                ensure!(len <= most, "{len} bytes is more than the limit of {most} for an array");
+                if !name.ext.is_empty() {
+                    item.label = format!("{}.{}", item.label, name.ext);
+                }
+                item.define("SIZE", len);
+                item.bytes = Some(bytes);
+            }
+            other => bail!("expected an image or a file's bytes, found {}", other.kind()),
+        }
+        Ok(item)
+    }
+
+    fn describe(&mut self, layout: &Layout) {
+        self.define_pair(["WIDTH", "HEIGHT"], layout.size);
+        self.define("BPP", layout.depth.bits());
+        let Some(place) = layout.place else { return };
+        self.define_pair(["X", "Y"], place.pixels);
+        self.define("VRAM_WIDTH", layout.vram_size()[0]);
+        if layout.palettes > 0 {
+            self.define_pair(["CLUT_X", "CLUT_Y"], place.clut);
+        }
+        if layout.depth != Depth::TwentyFour
+            && let Err(error) = self.describe_samplers(layout)
+        {
+            self.warning = Some(format!("the header cannot say how to sample it: {error}"));
+        }
+    }
+
+    fn describe_samplers(&mut self, layout: &Layout) -> Result<()> {
+        let word = |word: u16| format!("0x{word:04x}");
+        let sampler = layout.sampler(0)?;
+        self.define("TPAGE", word(sampler.page));
+        self.define("CLUT", word(sampler.clut));
+        self.define_pair(["U", "V"], sampler.origin);
+        if layout.palettes > 1 {
+            self.define("CLUTS", layout.palettes);
+            for n in 0..layout.palettes {
+                self.define(&format!("CLUT_{n}"), word(layout.sampler(n)?.clut));
+            }
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, suffix: &str, value: impl ToString) {
+        self.macros.push((format!("_{suffix}"), value.to_string()));
+    }
+
+    fn define_pair(&mut self, suffixes: [&str; 2], values: [impl ToString; 2]) {
+        suffixes.into_iter().zip(values).for_each(|(suffix, value)| self.define(suffix, value));
+    }
+
+    /// Appends its declarations. They are C89, which Psy-Q's compiler needs, and C++.
+    pub fn write(&self, identifier: &str, header: &mut String) -> Result<()> {
+        writeln!(header, "\n/* {} */", comment(&self.label))?;
+        let upper = identifier.to_uppercase();
+        let width = self.macros.iter().map(|(suffix, _)| suffix.len()).max().unwrap_or(0);
+        for (suffix, value) in &self.macros {
+            writeln!(header, "#define {upper}{suffix:width$} {value}")?;
+        }
+        let Some(bytes) = &self.bytes else { return Ok(()) };
+        writeln!(
+            header,
+            "static const unsigned char {identifier}[] __attribute__((aligned(4))) = {{"
+        )?;
+        // C has no empty arrays.
+        let bytes = if bytes.is_empty() { &[0] } else { &bytes[..] };
+        let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
+        for row in bytes.chunks(16) {
+            header.push_str("    ");
+            row.iter().for_each(|byte| {
+                header.extend(['0', 'x', digit(byte >> 4), digit(byte & 15), ','])
+            });
+            header.push('\n');
+        }
+        header.push_str("};\n");
+        Ok(())
+    }
+}
