@@ -7,6 +7,7 @@
 
 mod axes;
 mod edit;
+mod paint;
 mod polygon;
 mod tags;
 mod tiles;
