@@ -1,0 +1,221 @@
+//! The words, numbers and names of OBJ and MTL statements.
+
+use std::borrow::Cow;
+
+use psxmill_sdk::{Error, Result, error, text};
+
+use super::digits::{self, WINDOW, Window};
+
+/// A file's text without its byte order mark, with ASCII as single bytes.
+pub fn narrow(file: &[u8]) -> Cow<'_, [u8]> {
+    match file {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => text::decode(file).into_owned().into_bytes().into(),
+        _ => file.strip_prefix(b"\xef\xbb\xbf").unwrap_or(file).into(),
+    }
+}
+
+/// A word as messages show it.
+pub fn quoted(word: &[u8]) -> String {
+    let shown = text::one_line(&text::decode(&word[..word.len().min(40)]));
+    if word.is_empty() { "the end of the line".into() } else { format!("`{shown}`") }
+}
+
+/// The number that `word` spells, with a decimal point or comma. It may not be finite.
+pub fn number(word: &[u8]) -> Option<f32> {
+    let word = str::from_utf8(word).ok()?;
+    word.parse().ok().or_else(|| match word.split_once(',') {
+        Some((whole, fraction)) if !fraction.is_empty() => {
+            format!("{whole}.{fraction}").parse().ok()
+        }
+        // How Microsoft's C library prints what is not a number: `-1.#IND00`, `-nan(ind)`.
+        _ => (word.contains("1.#") || word.contains("nan(")).then_some(f32::NAN),
+    })
+}
+
+/// A place in a file. The end of the file reads as the end of a line.
+#[derive(Clone, Copy)]
+pub struct Scanner<'a> {
+    text: &'a [u8],
+    pub at: usize,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        Self { text, at: 0 }
+    }
+
+    /// Moves to the next statement, past empty lines and comments, and gives its keyword.
+    pub fn keyword(&mut self) -> Option<&'a [u8]> {
+        loop {
+            match *self.text.get(self.at)? {
+                ..=b' ' => self.at += 1,
+                b'#' => self.at = self.line_end(),
+                // Files that were joined have a byte order mark inside.
+                0xef if self.rest().starts_with(b"\xef\xbb\xbf") => self.at += 3,
+                _ => match self.word() {
+                    [] => {}
+                    word => return Some(word),
+                },
+            }
+        }
+    }
+
+    /// The next word of the statement; empty at its end.
+    pub fn word(&mut self) -> &'a [u8] {
+        self.has_more();
+        let start = self.at;
+        while !self.ends_word() {
+            self.at += 1;
+        }
+        &self.text[start..self.at]
+    }
+
+    /// The rest of the statement, which may have spaces and `#` in it. A comment after it needs a
+    /// space on both sides of its `#`, because 3ds Max names materials `Material #25`.
+    pub fn name(&mut self) -> &'a [u8] {
+        self.has_more();
+        let start = self.at;
+        self.at = self.line_end();
+        let line = &self.text[start..self.at];
+        let starts_comment = |three: &[u8]| matches!(three, [..=b' ', b'#', ..=b' ']);
+        let line = &line[..line.windows(3).position(starts_comment).unwrap_or(line.len())];
+        &line[..line.iter().rposition(|&byte| byte > b' ').map_or(0, |last| last + 1)]
+    }
+
+    /// Moves past the rest of the statement.
+    pub fn skip_statement(&mut self) {
+        while self.has_more() {
+            self.word();
+        }
+    }
+
+    /// Moves past blanks and continued line ends, and tells whether a word follows.
+    #[inline]
+    pub fn has_more(&mut self) -> bool {
+        loop {
+            match self.peek() {
+                b'\n' | b'\r' | b'#' => return false,
+                ..=b' ' => self.at += 1,
+                b'\\' if self.continues() => {
+                    self.at = self.line_end();
+                    let len = if self.rest().starts_with(b"\r\n") { 2 } else { 1 };
+                    self.at = self.text.len().min(self.at + len);
+                }
+                _ => return true,
+            }
+        }
+    }
+
+    /// The next word as a number, which may not be finite.
+    #[inline]
+    pub fn any_number(&mut self) -> Result<f32> {
+        self.has_more();
+        if let Some((value, len)) = self.window().and_then(digits::decimal)
+            && self.text[self.at + len] <= b' '
+        {
+            self.at += len;
+            return Ok(value);
+        }
+        let word = self.word();
+        // The `#` of `1.#IND` starts no comment.
+        let word = if word.ends_with(b"1.") && self.peek() == b'#' { self.nan(word) } else { word };
+        number(word).ok_or_else(|| self.expected("a number", word))
+    }
+
+    fn nan(&mut self, start: &[u8]) -> &'a [u8] {
+        let from = self.at - start.len();
+        self.at += 1;
+        self.word();
+        &self.text[from..self.at]
+    }
+
+    /// The next word as a finite number.
+    pub fn number(&mut self) -> Result<f32> {
+        let mut before = *self;
+        let value = self.any_number()?;
+        if value.is_finite() {
+            Ok(value)
+        } else {
+            Err(self.expected("a finite number", before.word()))
+        }
+    }
+
+    /// The next words as finite numbers.
+    pub fn numbers<const N: usize>(&mut self) -> Result<[f32; N]> {
+        let mut numbers = [0.0; N];
+        for number in &mut numbers {
+            *number = self.number()?;
+        }
+        Ok(numbers)
+    }
+
+    /// The next word as a whole number.
+    pub fn integer(&mut self) -> Result<i64> {
+        let word = self.word();
+        integer(word).ok_or_else(|| self.expected("a whole number", word))
+    }
+
+    /// The bytes ahead, unless the file ends in them.
+    #[inline(always)]
+    pub fn window(&self) -> Option<&'a Window> {
+        self.text.get(self.at..)?.first_chunk::<WINDOW>()
+    }
+
+    /// Whether the file ends here, with no line end.
+    pub fn is_cut_off(&self) -> bool {
+        self.at >= self.text.len()
+    }
+
+    /// The same file at another place.
+    pub fn moved_to(self, at: usize) -> Self {
+        Self { at, ..self }
+    }
+
+    /// The line's number, from 1. It is counted on demand, so ask only for a message.
+    pub fn line(&self) -> usize {
+        let before = &self.text[..self.at];
+        let ends = memchr::memchr2_iter(b'\n', b'\r', before);
+        1 + ends.filter(|&at| !self.text[at..].starts_with(b"\r\n")).count()
+    }
+
+    #[cold]
+    pub fn fail(&self, error: Error) -> Error {
+        error.at_line(self.line())
+    }
+
+    #[cold]
+    pub fn expected(&self, what: &str, found: &[u8]) -> Error {
+        let at_end = found.is_empty() && self.is_cut_off();
+        let found = if at_end { "the end of the file".into() } else { quoted(found) };
+        self.fail(error!("expected {what}, found {found}"))
+    }
+
+    #[inline]
+    fn peek(&self) -> u8 {
+        self.text.get(self.at).copied().unwrap_or(b'\n')
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.text[self.at..]
+    }
+
+    fn ends_word(&self) -> bool {
+        let byte = self.peek();
+        byte <= b' ' || byte == b'#' || byte == b'\\' && self.continues()
+    }
+
+    /// Whether only blanks follow the backslash here on its line.
+    fn continues(&self) -> bool {
+        let next = self.rest()[1..].iter().find(|byte| !matches!(byte, b' ' | b'\t'));
+        matches!(next, None | Some(b'\n' | b'\r'))
+    }
+
+    fn line_end(&self) -> usize {
+        memchr::memchr2(b'\n', b'\r', self.rest()).map_or(self.text.len(), |len| self.at + len)
+    }
+}
+
+/// The whole number that `word` spells.
+pub fn integer(word: &[u8]) -> Option<i64> {
+    str::from_utf8(word).ok()?.parse().ok()
+}

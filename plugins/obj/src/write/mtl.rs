@@ -1,0 +1,51 @@
+//! The MTL file, and the textures that it names.
+
+use psxmill_sdk::{Blend, Job, Material, Model, Result, UvKind};
+
+use super::text::{Text, plain};
+
+/// Whether the model has more than nameless white faces.
+pub fn is_needed(model: &Model) -> bool {
+    model.materials.iter().any(|material| *material != Material::default())
+}
+
+/// Saves the textures, gives the materials the names that they have in the file, and gives the file.
+pub fn library(model: &mut Model, job: &Job) -> Result<Vec<u8>> {
+    let files = job.save_textures(model, "png")?;
+    // Only a console file's textures are looked into, so that the others are never decoded.
+    let (mut sizes, mut cut_out) = (vec![None; files.len()], vec![false; files.len()]);
+    for material in model.materials.iter().filter(|material| material.uv_kind == UvKind::Texels) {
+        let Some(i) = material.texture.map(|i| i as usize) else { continue };
+        if sizes[i].is_none()
+            && let Some(image) = job.texture(&model.textures[i])?
+        {
+            sizes[i] = Some(image.layout.source_size);
+            cut_out[i] = image.to_rgba(model.textures[i].palette).iter().any(|rgba| rgba[3] == 0);
+        }
+    }
+    model.materials.iter_mut().for_each(|material| material.name = plain(&material.name));
+    model.tag_for_editor(&sizes);
+
+    let mut text = Text::default();
+    for material in &model.materials {
+        text.named("newmtl", &material.name);
+        text.word("Kd").numbers(material.color.to_array()).end_line();
+        // The console has no highlights.
+        text.word("Ks 0 0 0\nillum 1\n");
+        if material.blend != Blend::Opaque {
+            text.word("d 0.5\n");
+        }
+        if let Some(i) = material.texture.map(|i| i as usize)
+            && let Some(file) = &files[i]
+        {
+            // A name that starts with a dash would be read as an option.
+            let file = if file.starts_with('-') { &format!("./{file}") } else { file };
+            text.named("map_Kd", file);
+            if cut_out[i] {
+                text.named("map_d", file);
+            }
+        }
+        text.end_line();
+    }
+    Ok(text.as_bytes().into())
+}
