@@ -1,0 +1,216 @@
+//! A model that is ready to be drawn from any side.
+
+use psxmill_sdk::{
+    Blend, Corner, Face, Job, Lighting, Model, Owner, Result, Rgba, Shading, Vec2, Vec3,
+    glam::DVec3, text::plural,
+};
+
+use crate::{
+    camera::{Angles, Camera},
+    canvas::{Canvas, SAMPLES},
+    flipped,
+    paint::{self, Texels, Vertex},
+};
+
+/// The extra that carries each face's verdict to its triangles.
+const FLIPPED: &str = "preview.flipped";
+const AMBIENT: f32 = 0.42;
+/// The way to each light in the camera's space, as long as the light is strong.
+const LIGHTS: [Vec3; 2] = [Vec3::new(-0.26, -0.42, -0.40), Vec3::new(0.14, 0.05, -0.08)];
+const STRIPES: [[u8; 3]; 2] = [[255, 0, 200], [255, 230, 0]];
+/// The width of a stripe, in samples along a row.
+const STRIPE: usize = 4 * SAMPLES;
+
+pub struct Scene {
+    /// Within the unit sphere, with no face of more than three corners.
+    model: Model,
+    /// For each of the model's textures.
+    texels: Vec<Texels>,
+    /// The normal of each face.
+    normals: Vec<Vec3>,
+    /// Whether each face is wound the wrong way, unless nothing is to be marked.
+    flipped: Option<Vec<u8>>,
+}
+
+impl Scene {
+    pub fn new(mut model: Model, mark_flipped: bool, job: &Job) -> Result<Self> {
+        if model.faces.is_empty() {
+            model = dots(model.positions);
+        }
+        // Only what faces use is framed.
+        model.retain_faces(|_| true);
+        model.prune();
+        fit_in_unit_sphere(&mut model);
+        model.extras = Default::default();
+        if mark_flipped {
+            let flipped = flipped::faces(&model);
+            let count = flipped.iter().filter(|&&flipped| flipped).count();
+            if count > 0 {
+                job.note(format_args!("striped {} wound the wrong way", plural(count, "face")));
+            }
+            let records: Vec<u8> = flipped.iter().map(|&flipped| flipped.into()).collect();
+            model.extras.set(FLIPPED, Owner::Face, &records);
+        }
+        model.triangulate();
+        model.drop_unused_textures();
+        let texels = model.textures.iter().map(|t| Ok(Texels::new(t, job.texture(t)?)));
+        let texels = texels.collect::<Result<_>>()?;
+        let normals = model.faces.iter().map(|face| model.face_normal(face)).collect();
+        let flipped = model.extras.get(FLIPPED, Owner::Face);
+        Ok(Self { model, texels, normals, flipped })
+    }
+
+    /// How much surface is turned to a view, hidden or not.
+    pub fn area_facing(&self, angles: Angles) -> f32 {
+        let (model, eye) = (&self.model, Camera::new(angles).to_model(Vec3::NEG_Z));
+        let facing = model.faces.iter().filter(|face| face.is_polygon()).map(|face| {
+            let [a, b, c] = [0, 1, 2].map(|i| model.position(&model.corners_of(face)[i]));
+            let area = (b - a).cross(c - a).dot(eye);
+            if model.material_of(face).double_sided { area.abs() } else { area.max(0.0) }
+        });
+        facing.sum()
+    }
+
+    /// The pixels of one view.
+    pub fn draw(
+        &self,
+        angles: Angles,
+        size: [usize; 2],
+        background: [u8; 3],
+        job: &Job,
+    ) -> Result<Vec<Rgba>> {
+        let (model, camera) = (&self.model, Camera::new(angles));
+        let extent = Vec2::from(size.map(|side| (side * SAMPLES) as f32));
+        let mut view = View {
+            scene: self,
+            points: camera.frame(&model.positions, extent),
+            lights: LIGHTS.map(|light| camera.to_model(light)),
+            canvas: Canvas::new(size, background),
+        };
+        let (mut opaque, mut blended, mut culled) = (Vec::new(), Vec::new(), Vec::new());
+        for (i, face) in model.faces.iter().enumerate() {
+            let material = model.material_of(face);
+            match material.blend {
+                _ if !material.double_sided && view.shows_back(face) => culled.push(i),
+                Blend::Opaque => opaque.push(i),
+                _ => blended.push(i),
+            }
+        }
+        blended.sort_by_cached_key(|&i| view.nearness(&model.faces[i]).to_bits());
+        for batch in [opaque, blended].concat().chunks(1024) {
+            job.check_cancelled()?;
+            batch.iter().for_each(|&i| view.face(i));
+        }
+        if let Some(flipped) = &self.flipped {
+            for batch in culled.chunks(1024) {
+                job.check_cancelled()?;
+                batch.iter().for_each(|&i| view.mark_back(i, flipped[i] != 0, background));
+            }
+        }
+        Ok(view.canvas.into_pixels())
+    }
+}
+
+struct View<'a> {
+    scene: &'a Scene,
+    /// Where each position falls on the canvas.
+    points: Vec<Vec3>,
+    lights: [Vec3; 2],
+    canvas: Canvas,
+}
+
+impl View<'_> {
+    fn triangle(&self, face: &Face) -> Option<[Vec3; 3]> {
+        let corners = <&[Corner; 3]>::try_from(self.scene.model.corners_of(face)).ok()?;
+        Some(corners.map(|corner| self.points[corner.position as usize]))
+    }
+
+    fn shows_back(&self, face: &Face) -> bool {
+        self.triangle(face).is_some_and(|[a, b, c]| (b - a).cross(c - a).z > 0.0)
+    }
+
+    fn nearness(&self, face: &Face) -> f32 {
+        let corners = self.scene.model.corners_of(face).iter();
+        corners.map(|corner| self.points[corner.position as usize].z).sum::<f32>() / face.len as f32
+    }
+
+    fn face(&mut self, index: usize) {
+        let Scene { model, texels, normals, .. } = self.scene;
+        let face = &model.faces[index];
+        let (material, corners) = (model.material_of(face), model.corners_of(face));
+        let texels = material.texture.map(|texture| &texels[texture as usize]);
+        let side = if material.double_sided && self.shows_back(face) { -1.0 } else { 1.0 };
+        let light = |corner: &Corner| {
+            let corner = if material.shading == Shading::Flat { &corners[0] } else { corner };
+            let stated = model.normal(corner).and_then(Vec3::try_normalize);
+            let normal = stated.unwrap_or(normals[index]) * side;
+            self.lights.iter().fold(AMBIENT, |sum, light| sum + light.dot(normal).max(0.0))
+        };
+        let lit = face.is_polygon() && material.lighting != Lighting::Unlit;
+        let vertex = |corner: &Corner| Vertex {
+            point: self.points[corner.position as usize],
+            color: model.shown_color(face, corner) * if lit { light(corner) } else { 1.0 },
+            texel: texels.map_or(Vec2::ZERO, |texels| {
+                texels.place(model.uv(corner).unwrap_or_default(), material.uv_kind)
+            }),
+        };
+        let [a, b, c, d] = match corners {
+            [a, b, c] => {
+                let corners = [a, b, c].map(vertex);
+                return paint::triangle(&mut self.canvas, material, texels, corners);
+            }
+            [from, to] => line(vertex(from), vertex(to)),
+            _ => sprite(vertex(&corners[0]), material.sprite_size),
+        };
+        for half in [[a, b, c], [a, c, d]] {
+            paint::triangle(&mut self.canvas, material, texels, half);
+        }
+    }
+
+    /// Stripes a flipped face wherever nothing hides it. Any other back shows faintly, and only
+    /// against the background, so that a room can still be seen into.
+    fn mark_back(&mut self, index: usize, flipped: bool, background: [u8; 3]) {
+        let Some(corners) = self.triangle(&self.scene.model.faces[index]) else { return };
+        let faint = [0, 1, 2]
+            .map(|i| ((u16::from(background[i]) * 3 + u16::from(STRIPES[0][i])) / 4) as u8);
+        self.canvas.fill(corners, |sample, diagonal, weights| {
+            let stripe = diagonal / STRIPE % 2;
+            if flipped && sample.shows(weights.element_sum()) {
+                sample.color = STRIPES[stripe];
+            } else if stripe == 0 && sample.nearness == 0.0 && sample.color == background {
+                sample.color = faint;
+            }
+        });
+    }
+}
+
+/// A line as a quad one pixel wide, which wins over a face that it lies in.
+fn line(from: Vertex, to: Vertex) -> [Vertex; 4] {
+    let along = (to.point - from.point).truncate().normalize_or(Vec2::X) * SAMPLES as f32 / 2.0;
+    let across = along.perp();
+    [(from, across - along), (to, across + along), (to, along - across), (from, -along - across)]
+        .map(|(end, offset)| Vertex { point: end.point + offset.extend(1e-3), ..end })
+}
+
+/// A sprite keeps its size on the screen, centred on its position so that it stays in view.
+fn sprite(centre: Vertex, size: [u16; 2]) -> [Vertex; 4] {
+    let size = Vec2::from(size.map(f32::from)).max(Vec2::splat(2.0));
+    [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X].map(|corner| Vertex {
+        point: centre.point + ((corner - 0.5) * size * SAMPLES as f32).extend(0.0),
+        texel: centre.texel.floor() + corner * size,
+        ..centre
+    })
+}
+
+/// A model with a dot at each of these positions.
+fn dots(positions: Vec<Vec3>) -> Model {
+    let mut model = Model::with_object("");
+    (0..positions.len() as u32).for_each(|i| model.push_face(0, 0, &[Corner::at(i)]));
+    Model { positions, ..model }
+}
+
+fn fit_in_unit_sphere(model: &mut Model) {
+    let Some([min, max]) = model.bounds().map(|ends| ends.map(DVec3::from)) else { return };
+    let (centre, radius) = (min.midpoint(max), (min.distance(max) / 2.0).max(f64::MIN_POSITIVE));
+    model.positions.iter_mut().for_each(|p| *p = ((p.as_dvec3() - centre) / radius).as_vec3());
+}

@@ -1,0 +1,196 @@
+use psxmill_sdk::{
+    Blend, Colors, Corner, Image, Lighting, Model, Rgba, Texture, UvKind, Vec2, Vec3,
+    assert_snapshot,
+    console::Word,
+    testing::{Bench, checksum, cube},
+};
+
+use crate::Preview;
+
+const BLACK: Rgba = [0, 0, 0, 255];
+const RED: Rgba = [255, 0, 0, 255];
+const GREEN: Rgba = [0, 255, 0, 255];
+const BLUE: Rgba = [0, 0, 255, 255];
+const WHITE: Rgba = [255; 4];
+const STRIPE: Rgba = [255, 0, 200, 255];
+
+/// One view from the front, 40 pixels each way, on black.
+fn front() -> Bench {
+    let bench = Bench::of::<Preview>().option("size", [40, 40]).option("views", [[0, 0]]);
+    bench.option("background", [0; 3])
+}
+
+fn draw(bench: &Bench, model: Model) -> Vec<Rgba> {
+    bench.step("model.obj", model).unwrap().image().unwrap().to_rgba(0)
+}
+
+/// The middle of each quarter of a front view, row by row.
+fn quarters(bench: &Bench, model: Model) -> [Rgba; 4] {
+    let pixels = draw(bench, model);
+    [[10, 10], [30, 10], [10, 30], [30, 30]].map(|[x, y]| pixels[y * 40 + x])
+}
+
+fn count(pixels: &[Rgba], color: Rgba) -> usize {
+    pixels.iter().filter(|&&pixel| pixel == color).count()
+}
+
+/// The front of the cube, unlit.
+fn square() -> Model {
+    let mut model = cube();
+    model.faces.truncate(1);
+    model.materials[0].lighting = Lighting::Unlit;
+    model
+}
+
+fn textured(mut model: Model, pixels: Colors) -> Model {
+    model.textures.push(Texture::embedded("model", "skin", Image::direct([2, 2], pixels)));
+    model.materials[0].texture = Some(0);
+    model
+}
+
+fn four_colors(model: Model) -> Model {
+    textured(model, Colors::Rgba(vec![RED, GREEN, BLUE, WHITE]))
+}
+
+fn flip(model: &mut Model, face: usize) {
+    model.corners[model.faces[face].range()].reverse();
+}
+
+#[test]
+fn a_textured_cube_from_all_round() {
+    let bench = Bench::of::<Preview>().option("size", [64, 48]);
+    let pixels = draw(&bench, four_colors(cube()));
+    let letter = |&[r, g, b, _]: &Rgba| match [r, g, b].map(|channel| channel > 95) {
+        [true, true, true] => 'w',
+        [true, false, false] => 'r',
+        [false, true, false] => 'g',
+        [false, false, true] => 'b',
+        [false, false, false] => '.',
+        _ => '+',
+    };
+    let rows =
+        pixels.chunks(64).map(|row| row.iter().map(letter).chain(['\n']).collect::<String>());
+    assert_snapshot!("cube", rows.collect::<String>() + &checksum(pixels.as_flattened()));
+}
+
+#[test]
+fn a_texture_is_the_right_way_round_in_either_unit_and_tiles() {
+    let expected = [RED, GREEN, BLUE, WHITE];
+    let mut model = four_colors(square());
+    assert_eq!(quarters(&front(), model.clone()), expected);
+    let mut stated = model.clone();
+    stated.materials[0].uv_kind = UvKind::Texels;
+    assert_eq!(quarters(&front(), stated), expected);
+    model.uvs.iter_mut().for_each(|uv| *uv += Vec2::new(-2.5, 3.0));
+    assert_eq!(quarters(&front(), model), [GREEN, RED, WHITE, BLUE]);
+}
+
+#[test]
+fn each_material_samples_its_own_palette() {
+    let palettes = Colors::Rgba(vec![RED, GREEN]);
+    let mut image = Image::indexed([1, 1], palettes, vec![0]);
+    image.layout.palettes = 2;
+    let mut model = square();
+    model.textures.push(Texture { palette: 1, ..Texture::file("skin.tim") });
+    model.materials[0].texture = Some(0);
+    assert_eq!(quarters(&front().sidecar("skin.tim", image), model.clone()), [GREEN; 4]);
+    let missing = draw(&front(), model);
+    assert!(
+        count(&missing, [206, 206, 206, 255]) > 20 && count(&missing, [148, 148, 148, 255]) > 20
+    );
+}
+
+#[test]
+fn only_texels_with_the_stp_bit_blend_and_clear_ones_are_not_drawn() {
+    let red = Word::from_rgba(RED);
+    let mut model =
+        textured(square(), Colors::Words(vec![red, red.with_stp(), Word::CLEAR, Word::BLACK]));
+    model.materials[0].blend = Blend::Add;
+    let bench = front().option("background", [0, 0, 255]);
+    assert_eq!(quarters(&bench, model), [RED, [255, 0, 255, 255], BLUE, BLUE]);
+}
+
+#[test]
+fn the_halves_of_a_quad_neither_part_nor_overlap() {
+    let mut model = square();
+    model.materials[0].blend = Blend::AddQuarter;
+    let pixels = draw(&front(), model);
+    assert_eq!(
+        [count(&pixels, [64, 64, 64, 255]), count(&pixels, BLACK)],
+        [36 * 36, 40 * 40 - 36 * 36]
+    );
+}
+
+#[test]
+fn a_back_is_culled_unless_it_is_double_sided() {
+    let bench = front().option("mark_flipped", false);
+    let mut model = square();
+    flip(&mut model, 0);
+    assert_eq!(count(&draw(&bench, model.clone()), BLACK), 40 * 40);
+    model.materials[0].double_sided = true;
+    assert_eq!(quarters(&bench, model), [WHITE; 4]);
+}
+
+#[test]
+fn any_flipped_face_is_striped() {
+    let bench = Bench::of::<Preview>();
+    assert_eq!(count(&draw(&bench, cube()), STRIPE), 0);
+    let mut inside_out = cube();
+    for face in 0..6 {
+        let mut model = cube();
+        flip(&mut model, face);
+        let outcome = bench.step("cube.obj", model).unwrap();
+        assert_eq!(outcome.reports[0].1, "striped 1 face wound the wrong way");
+        assert!(count(&outcome.image().unwrap().to_rgba(0), STRIPE) > 100, "face {face}");
+        flip(&mut inside_out, face);
+    }
+    assert!(count(&draw(&bench, inside_out.clone()), STRIPE) > 10_000);
+
+    let mut room = inside_out;
+    room.positions.extend([Vec3::ZERO, Vec3::Y, Vec3::X]);
+    room.push_face(0, 0, &[8, 9, 10].map(Corner::at));
+    assert_eq!(count(&draw(&bench, room), STRIPE), 0);
+}
+
+#[test]
+fn size_place_and_unused_positions_do_not_change_the_picture() {
+    let bench = Bench::of::<Preview>().option("size", [64, 48]);
+    for (scale, offset) in [(2e-20_f32, 0.0), (1.0, 1e6), (1e36, 0.0)] {
+        let mut model = cube();
+        model.positions.iter_mut().for_each(|position| *position = *position * scale + offset);
+        model.positions.push(Vec3::splat(1e9));
+        assert!(draw(&bench, model) == draw(&bench, cube()), "scaled by {scale}");
+    }
+}
+
+#[test]
+fn a_sheet_that_faces_away_is_shown_from_its_own_side() {
+    let mut model = square();
+    flip(&mut model, 0);
+    assert!(count(&draw(&Bench::of::<Preview>(), model), WHITE) > 40_000);
+}
+
+#[test]
+fn lines_sprites_bare_points_and_nothing_are_drawn() {
+    let with = |corners: &[u32]| {
+        let mut model = Model::with_object("");
+        model.positions = vec![Vec3::ZERO, Vec3::X];
+        model.materials[0].sprite_size = [8, 4];
+        if !corners.is_empty() {
+            model.push_face(0, 0, &corners.iter().copied().map(Corner::at).collect::<Vec<_>>());
+        }
+        40 * 40 - count(&draw(&front(), model), BLACK)
+    };
+    assert!(with(&[0, 1]) >= 36);
+    assert_eq!([with(&[0]), with(&[]), with(&[0, 0, 0])], [32, 8, 0]);
+    assert_eq!(count(&draw(&front(), Model::default()), BLACK), 40 * 40);
+}
+
+#[test]
+fn options_that_cannot_work_are_refused() {
+    assert!(front().option("size", [0, 40]).step("a.obj", cube()).is_err());
+    assert!(front().option("views", [[0, 0]; 9]).step("a.obj", cube()).is_err());
+    assert!(
+        front().option("size", [16, 16]).option("views", [[0, 0]; 8]).step("a.obj", cube()).is_ok()
+    );
+}
