@@ -1,0 +1,147 @@
+//! Linking a part to its texture: its size, the cuts at its borders, and the stored UVs.
+
+use psxmill_sdk::{
+    Colors, Image, Job, Layout, Model, NONE, Result, Texture, UvKind, Vec2,
+    console::{self, PAGE_STEP, PAGE_TEXELS, Sampler, TexelMap},
+    mesh::push,
+    text::{one_line, plural},
+};
+
+use crate::{Meshbin, mesh::POOL_LIMIT};
+
+/// Fits the UVs of a part to its texture, and gives their pool as the file stores it.
+pub fn link(model: &mut Model, options: &Meshbin, job: &Job) -> Result<Vec<[i16; 2]>> {
+    if model.corners.iter().all(|corner| corner.uv == NONE) {
+        model.uvs.clear();
+        return Ok(Vec::new());
+    }
+    let layout = layout(model, options, job)?;
+    let is_textured = !model.textures.is_empty();
+    if !is_textured {
+        // The game chooses the texture, so these UVs tile as any others do.
+        model.textures.push(Texture::unknown(Sampler::from_words(0, 0)));
+        model.materials.iter_mut().for_each(|material| material.texture = Some(0));
+    }
+    // SketchUp and CAD programs give untextured faces UVs in inches, which are no cause to fail.
+    let tiles = model.uvs.iter().any(|&uv| uv != uv.clamp(Vec2::ZERO, Vec2::ONE));
+    let uncut = (tiles && !is_textured && options.texture_size.is_none()).then(|| model.clone());
+    let uvs_before = model.uvs.len();
+    let added = model.fit_to_tiles(&[Some(layout.size)], options.max_tiles);
+    if let Some(uncut) = uncut.filter(|_| added.is_err() || model.positions.len() > POOL_LIMIT) {
+        job.warn(
+            "the model has no texture and its UVs repeat too often to cut, so they are left out",
+        );
+        *model = uncut;
+        drop_uvs(model);
+        return Ok(Vec::new());
+    }
+    match added? {
+        0 => {}
+        added => job
+            .note(format_args!("cutting at the texture's borders adds {}", plural(added, "face"))),
+    }
+    if model.uvs.len() != uvs_before {
+        model.prune();
+    }
+    Ok(stored_uvs(model, &layout, options.version, job))
+}
+
+pub fn drop_uvs(model: &mut Model) {
+    model.uvs.clear();
+    model.corners.iter_mut().for_each(|corner| corner.uv = NONE);
+}
+
+/// The layout of the part's texture, or of the one that is assumed, within one texture page.
+fn layout(model: &Model, options: &Meshbin, job: &Job) -> Result<Layout> {
+    let texture = model.textures.first();
+    let name = one_line(texture.map_or("", |texture| &texture.name));
+    let known = match texture.map_or(Ok(None), |texture| job.layout(texture)) {
+        // Only the size is wanted of it, so an image in a foreign format is as a missing one.
+        Err(error) if !job.textures_are_finished() => {
+            job.warn(error);
+            None
+        }
+        known => known?,
+    };
+    let Some(mut layout) = known else { return Ok(assumed_layout(model, &name, options, job)) };
+    let [width, height] = layout.size;
+    layout.size = layout.size.map(|side| side.clamp(1, PAGE_TEXELS));
+    if width.max(height) > PAGE_TEXELS {
+        job.warn(format_args!(
+            "texture `{name}` is {width}x{height}, so UVs are written for {}x{}; \
+             a `textures` stage with `palette` scales it to fit",
+            layout.size[0], layout.size[1]
+        ));
+    }
+    let x = layout.place.map_or(0, |place| u32::from(place.pixels[0]));
+    if layout.palettes > 0 && x % PAGE_STEP[0] != 0 {
+        job.warn(format_args!(
+            "texture `{name}` is at x = {x}, and the engine draws a {}-bit texture right only at a \
+             multiple of {}",
+            layout.depth.bits(),
+            PAGE_STEP[0]
+        ));
+    }
+    Ok(layout)
+}
+
+fn assumed_layout(model: &Model, name: &str, options: &Meshbin, job: &Job) -> Layout {
+    let texture = model.textures.first();
+    let stated = texture.and_then(|texture| texture.stated_size);
+    let size = options.texture_size().or(stated).unwrap_or_else(|| {
+        let in_texels = model.materials.iter().any(|material| material.uv_kind == UvKind::Texels);
+        let [side, _] = if in_texels { [PAGE_TEXELS; 2] } else { Meshbin::USUAL_SIZE };
+        let cause = match texture {
+            Some(_) => format!("the size of texture `{name}` is unknown"),
+            None => "the model has no texture".into(),
+        };
+        job.warn(format_args!(
+            "{cause}, so UVs are written for {side}x{side}; set `meshbin.texture_size`"
+        ));
+        [side; 2]
+    });
+    Image::direct(size.map(|side| side.min(PAGE_TEXELS)), Colors::Words(Vec::new())).layout
+}
+
+/// Converts the pool. An entry that both kinds of UV share is repeated for the second.
+fn stored_uvs(model: &mut Model, layout: &Layout, version: u8, job: &Job) -> Vec<[i16; 2]> {
+    let size = console::extent(layout.size);
+    let texels = TexelMap::new(UvKind::Texels, &model.textures[0], layout);
+    let last_row = layout.size[1] - 1;
+    let from_bottom =
+        |[u, row]: [u32; 2]| [u.min(255), last_row.saturating_sub(row)].map(|t| t as i16);
+    let normalised = |&uv: &Vec2| match version {
+        0 => (Vec2::new(uv.x, 1.0 - uv.y).clamp(Vec2::ZERO, Vec2::ONE) * size + 0.5)
+            .to_array()
+            .map(|t| t as i16),
+        _ => from_bottom(TexelMap::normalised(layout.size).texel(uv)),
+    };
+    let mut stored: Vec<[i16; 2]> = model.uvs.iter().map(normalised).collect();
+    if model.materials.iter().all(|material| material.uv_kind == UvKind::Normalised) {
+        return stored;
+    }
+
+    let is_shared = model.materials.iter().any(|material| material.uv_kind == UvKind::Normalised);
+    let mut below = 0;
+    for face in &model.faces {
+        if model.material_of(face).uv_kind == UvKind::Normalised {
+            continue;
+        }
+        for corner in &mut model.corners[face.range()] {
+            let Some(&uv) = model.uvs.get(corner.uv as usize) else { continue };
+            let texel = texels.texel(uv);
+            below += usize::from(texel[1] > last_row + 1);
+            if is_shared {
+                corner.uv = push(&mut stored, [0; 2]);
+            }
+            stored[corner.uv as usize] = from_bottom(texel);
+        }
+    }
+    if below > 0 {
+        job.warn(format_args!(
+            "V counts up from the texture's last row, so {} below it moved onto it",
+            plural(below, "corner")
+        ));
+    }
+    stored
+}
