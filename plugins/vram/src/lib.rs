@@ -61,6 +61,9 @@ impl Plugin for Vram {
             }
         }
         report::overlaps(&blocks, &areas, &entries, job);
+        for block in blocks.iter_mut().filter(|block| !block.shape.is_palette) {
+            block.shape = Shape::of_upload(&entries[block.image].image.layout);
+        }
         let blocks = pack::pack(&blocks, &free, || job.check_cancelled())?;
         for block in &blocks {
             let Some(at) = block.at else { bail!("{}", report::full(&blocks, &free, &entries)) };

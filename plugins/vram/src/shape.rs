@@ -26,7 +26,15 @@ struct Rule {
 impl Shape {
     /// A primitive must reach all of an image from one page. One too large for that starts on a page.
     pub fn of_pixels(layout: &Layout) -> Self {
-        let size = layout.vram_size();
+        Self::sized(layout, layout.vram_size())
+    }
+
+    /// The pixels with the row of padding that a TIM of them may have.
+    pub fn of_upload(layout: &Layout) -> Self {
+        Self::sized(layout, layout.upload_size())
+    }
+
+    fn sized(layout: &Layout, size: [u32; 2]) -> Self {
         let on_page = match layout.depth {
             Depth::Four | Depth::Eight => layout.usage.has(Usage::PAGE_ALIGNED),
             Depth::Sixteen => false,

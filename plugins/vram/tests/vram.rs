@@ -86,7 +86,9 @@ impl Cells {
         assert!(u + width <= 256 || u == 0, "{layout} is out of its page's reach");
         assert!(v + height <= 256 || v == 0, "{layout} crosses row 256");
         assert_ne!(pixels, [0, 0]);
-        self.claim([x, y, (width * bits).div_ceil(16), height]);
+        // A TIM has one more row if it would be an odd number of halfwords.
+        let halfwords = (width * bits).div_ceil(16);
+        self.claim([x, y, halfwords, height + halfwords * height % 2]);
         if bits <= 8 {
             assert!(u == 0 || !layout.usage.has(Usage::PAGE_ALIGNED), "{layout} is off its page");
             assert!(clut_x % 16 == 0 && clut != [0, 0], "{layout}");
