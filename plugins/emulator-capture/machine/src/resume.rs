@@ -5,7 +5,7 @@ use crate::devices::dma::{BUSY, Channel};
 use crate::memory::{DEVELOPMENT_RAM, Memory, RETAIL_RAM};
 use crate::snapshot::{self, Snapshot};
 use crate::word::Word;
-use crate::{Fault, Machine, Unobserved};
+use crate::{CLOCK, Fault, Machine, Unobserved};
 
 impl Machine {
     /// Starts at the beginning of a video frame, with idle devices in the place of those that a
@@ -19,8 +19,8 @@ impl Machine {
         let mut machine = Self::new(memory);
         machine.rom_functions = machine.find_rom_functions();
         machine.restore_cpu(&snapshot.cpu, &snapshot.gte);
-        machine.restore_gpu(&snapshot.gpu);
         machine.restore_devices(snapshot);
+        machine.restore_gpu(&snapshot.gpu);
 
         let pc = machine.cpu.pc;
         if machine.bus.memory.is_missing_rom(pc) && machine.identify(pc).is_none() {
@@ -52,12 +52,17 @@ impl Machine {
     }
 
     fn restore_gpu(&mut self, saved: &snapshot::Gpu) {
-        let gpu = &mut self.bus.gpu;
-        gpu.vram.load(&saved.vram);
-        saved.control.iter().for_each(|&word| gpu.control(word, &mut Unobserved));
-        saved.commands.iter().for_each(|&word| gpu.write(word.into(), &mut Unobserved));
+        let bus = &mut self.bus;
+        bus.gpu.vram.load(&saved.vram);
+        saved.control.iter().for_each(|&word| bus.gpu.control(word, &mut Unobserved));
+        for &word in &saved.commands {
+            // No real queue holds a second's worth of drawing.
+            if bus.now < CLOCK {
+                bus.write_gpu(word.into(), &mut Unobserved);
+            }
+        }
         for _ in 0..(saved.words_read as usize).min(saved.vram.len() / 2) {
-            gpu.read();
+            bus.gpu.read();
         }
     }
 

@@ -95,3 +95,103 @@ impl Snapshot {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ROM_SIZE;
+    use crate::cpu::{RA, V0};
+
+    const TEXT: u32 = 0x8002_0000;
+    const IDLE_LOOP: u32 = 0x8001_0000;
+    const STRLEN: u32 = 0xbfc0_1234;
+    const TEST_EVENT: u32 = 0xbfc0_2000;
+    const HOOK_ENTRY: u32 = 0xbfc0_3000;
+    const TERMINAL_OUT: u32 = 0xbfc0_4000;
+
+    /// A made-up kernel without its ROM, about to run `pc` and return to an idle loop.
+    fn calling(pc: u32, argument: u32) -> Snapshot {
+        let mut snapshot = Snapshot { ram: vec![0; 2 << 20], ..Snapshot::default() };
+        let mut put = |address: u32, words: &[u32]| {
+            let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            snapshot.ram[physical(address) as usize..][..bytes.len()].copy_from_slice(&bytes);
+        };
+        put(IDLE_LOOP, &[0x1000_ffff]); // b .
+        put(TEXT, &[u32::from_le_bytes(*b"abc\0")]);
+        (0..0x40).for_each(|number| put(0x200 + 4 * number, &[0xbfc1_0000 + 64 * number]));
+        put(0x200 + 4 * 0x1b, &[STRLEN]);
+        // li t0, 600h; jr t0; nop. Then sll t1, t1, 2; addiu t1, t1, 4000h; lw t0, 100h(t1).
+        put(B_VECTOR, &[0x2408_0600, 0x0100_0008, 0]);
+        put(0x600, &[0x0009_4880, 0x2529_4000, 0x8d28_0100]);
+        put(0x4100 + 4 * 0x0b, &[TEST_EVENT]);
+        put(0x4100 + 4 * 0x19, &[HOOK_ENTRY]);
+        // One event, which is ready, and the driver behind standard output.
+        put(0x120, &[0x5000, 0x1c]);
+        put(0x5004, &[0x4000]);
+        put(FILES, &[0x6000]);
+        put(0x6000 + STANDARD_OUTPUT_DEVICE, &[0x7000]);
+        put(0x7018, &[TERMINAL_OUT]);
+        let cpu = &mut snapshot.cpu;
+        (cpu.pc, cpu.registers[4], cpu.registers[RA]) = (pc, argument, IDLE_LOOP);
+        cpu.registers[V0] = 99;
+        snapshot
+    }
+
+    fn result(snapshot: &Snapshot) -> Result<u32, Fault> {
+        let mut machine = Machine::resume(snapshot)?;
+        machine.run_frame(&mut Unobserved).map(|()| machine.cpu.get(V0))
+    }
+
+    #[test]
+    fn the_kernels_own_tables_identify_its_rom() {
+        assert_eq!(result(&calling(STRLEN, TEXT)), Ok(3));
+        assert_eq!(result(&calling(STRLEN - 0x2000_0000, TEXT)), Ok(3));
+        assert_eq!(result(&calling(TEST_EVENT, 0xf100_0000)), Ok(1));
+        assert_eq!(result(&calling(TERMINAL_OUT, 0)), Ok(0));
+    }
+
+    #[test]
+    fn any_other_entry_asks_for_the_rom() {
+        for pc in [STRLEN + 4, HOOK_ENTRY] {
+            assert_eq!(result(&calling(pc, 0)), Err(Fault::SavedInRom { pc }));
+            let mut jumping = calling(TEXT + 4, 0);
+            jumping.cpu.branch = Some(pc);
+            let fault = result(&jumping).unwrap_err();
+            assert_eq!(fault, Fault::UnknownEntry { pc, caller: IDLE_LOOP - 8 });
+            assert!(fault.to_string().contains("set `bios`"));
+        }
+    }
+
+    #[test]
+    fn a_rom_that_is_there_runs() {
+        let mut snapshot = calling(STRLEN, TEXT);
+        let mut rom = vec![0; ROM_SIZE];
+        // jr ra; li v0, 7
+        rom[0x1234..0x123c].copy_from_slice(&0x2402_0007_03e0_0008_u64.to_le_bytes());
+        snapshot.rom = Some(rom);
+        assert_eq!(result(&snapshot), Ok(7));
+    }
+
+    #[test]
+    fn only_the_rom_with_the_same_table_booted_the_kernel() {
+        let snapshot = calling(STRLEN, TEXT);
+        let mut rom = vec![0; ROM_SIZE];
+        rom[0x4000..0x4100].copy_from_slice(&snapshot.ram[0x200..0x300]);
+        rom[0x4000..0x4028].fill(0);
+        assert!(snapshot.was_booted_from(&rom));
+        // In another build the later functions have moved.
+        rom[0x4080..0x4100].iter_mut().step_by(4).for_each(|low| *low += 4);
+        assert!(!snapshot.was_booted_from(&rom));
+    }
+
+    #[test]
+    fn the_instruction_after_a_saved_load_sees_the_old_value() {
+        let mut snapshot = calling(TEXT, 5);
+        // move v0, a0; addu v0, v0, a0; then the idle loop.
+        for (slot, word) in [0x0080_1021_u32, 0x0044_1021, 0x1000_ffff].into_iter().enumerate() {
+            snapshot.ram[0x2_0000 + 4 * slot..][..4].copy_from_slice(&word.to_le_bytes());
+        }
+        snapshot.cpu.load = crate::snapshot::Load::pending(4, 100);
+        assert_eq!(result(&snapshot), Ok(105));
+    }
+}

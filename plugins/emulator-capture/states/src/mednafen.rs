@@ -24,7 +24,7 @@ pub fn read(file: &[u8]) -> Result<State> {
             .field("ScratchRAM.data8")?
             .table(SCRATCHPAD_SIZE, "the scratchpad")?,
         rom: None,
-        cpu: cpu(&processor)?,
+        cpu: cpu(&processor, Cursor::new(file).at(16).read("the version")?)?,
         gte: gte(&section("GTE")?)?,
         interrupts: Interrupts { status, mask },
         dma: dma(&section("DMA")?, &ram, &mut gpu)?,
@@ -98,17 +98,18 @@ impl<'a> Section<'a> {
     }
 }
 
-fn cpu(section: &Section) -> Result<Cpu> {
+fn cpu(section: &Section, version: u32) -> Result<Cpu> {
     let registers = section.words("GPR")?;
     let [hi, lo, pc, next] = section.numbers(["HI", "LO", "BACKED_PC", "BACKED_new_PC"])?;
     let [register, value] = section.numbers(["BACKED_LDWhich", "BACKED_LDValue"])?;
     let system: [u32; 15] = section.words("CP0.Regs").or(section.words("cpu_CP0.Regs"))?;
     let [.., bad_address, _, _, _, status, cause, epc] = system;
-    // Before Mednafen 0.9.39 the field was a mask for the PC, to which `next` was added.
-    let branch = match section.numbers(["BDBT"]).or(section.numbers(["BACKED_new_PC_mask"]))? {
-        [0 | 1 | u32::MAX] => None,
-        [2 | 3] => Some(next),
-        [mask] => Some((pc & mask).wrapping_add(next)),
+    let [flags] = section.numbers(["BDBT"]).or(section.numbers(["BACKED_new_PC_mask"]))?;
+    // Before Mednafen 0.9.39, and in Beetle until 2018, `flags` was a mask for the PC.
+    let branch = if version < 0x939 || flags > 3 {
+        (flags != u32::MAX).then_some((pc & flags).wrapping_add(next))
+    } else {
+        (flags >= 2).then_some(next)
     };
     let load = Load::pending(register, value);
     Ok(Cpu { registers, hi, lo, pc, branch, load, status, cause, epc, bad_address })

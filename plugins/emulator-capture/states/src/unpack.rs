@@ -29,9 +29,9 @@ impl Codec {
     /// Appends to `out`. The limit counts what `out` holds already.
     pub fn unpack(self, packed: &[u8], out: &mut Vec<u8>) -> Result<()> {
         let room = (LIMIT + 1).saturating_sub(out.len()) as u64;
-        self.decoder(packed).and_then(|decoder| decoder.take(room).read_to_end(out)).map_err(
-            |cause| error!("the state is damaged or cut short: its {self:?} data gives {cause}"),
-        )?;
+        self.decoder(packed)
+            .and_then(|decoder| decoder.take(room).read_to_end(out))
+            .map_err(|cause| error!("the state is damaged or cut short: {self:?}: {cause}"))?;
         check_size(out.len() as u64)
     }
 
