@@ -9,6 +9,7 @@ mod axes;
 mod edit;
 mod paint;
 mod polygon;
+mod pose;
 mod tags;
 mod tiles;
 mod weld;
@@ -16,5 +17,6 @@ mod weld;
 pub use self::{
     axes::{Axes, Up},
     edit::{NewFaces, push},
+    tiles::Wrap,
     weld::{Pool, bits},
 };

@@ -7,6 +7,24 @@ use glam::{DVec2, DVec3, Vec3};
 use super::{NewFaces, Pool, bits, push};
 use crate::{Corner, Model, NONE, Result, UvKind, console, ensure, limits};
 
+/// What lies beyond a texture's edge, along one axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrap {
+    /// The texture again. This is what normalised UVs mean in a [`Model`].
+    Repeat,
+    /// Its mirror image.
+    Mirror,
+    /// The texels of that edge.
+    Clamp,
+}
+
+/// How a material's texture covers the plane of UVs.
+#[derive(Clone, Copy)]
+struct Tiling {
+    texel: DVec2,
+    wraps: [Wrap; 2],
+}
+
 impl Model {
     /// Brings the normalised UVs of textured polygons into 0..1, and gives the number of faces
     /// that this added. N-gons are split first.
@@ -16,20 +34,33 @@ impl Model {
     /// `sizes` has the size of each texture in texels; faces whose texture has none are left alone.
     pub fn fit_to_tiles(&mut self, sizes: &[Option<[u32; 2]>], max_tiles: u32) -> Result<usize> {
         self.split_ngons();
-        let texels: Vec<Option<DVec2>> = (self.materials.iter())
+        let tilings: Vec<Option<Tiling>> = (self.materials.iter())
             .map(|material| {
-                let tiles = material.uv_kind == UvKind::Normalised;
-                let size = sizes[material.texture.filter(|_| tiles)? as usize]?;
-                Some(1.0 / console::extent(size).as_dvec2())
+                let texel = 1.0 / console::extent(sizes[material.texture? as usize]?).as_dvec2();
+                Some(Tiling { texel, wraps: [Wrap::Repeat; 2] })
             })
             .collect();
+        self.fit(&tilings, max_tiles)
+    }
+
+    /// The same for a model that was just read, whose materials wrap their textures in these ways
+    /// along U and V. Those that repeat both ways are left for a writer to fit.
+    pub fn apply_wraps(&mut self, wraps: &[[Wrap; 2]], max_tiles: u32) -> Result<usize> {
+        self.split_ngons();
+        let texel = DVec2::splat(1.0 / f64::from(console::PAGE_TEXELS));
+        let tiling = |&wraps| (wraps != [Wrap::Repeat; 2]).then_some(Tiling { texel, wraps });
+        self.fit(&wraps.iter().map(tiling).collect::<Vec<_>>(), max_tiles)
+    }
+
+    fn fit(&mut self, tilings: &[Option<Tiling>], max_tiles: u32) -> Result<usize> {
         let outside = |model: &Self, corner: &Corner| {
             model.uv(corner).is_some_and(|uv| uv.min_element() < 0.0 || uv.max_element() > 1.0)
         };
         let needs_fitting = |model: &Self, i: usize| {
             let (face, corners) = (&model.faces[i], model.corners_of(&model.faces[i]));
             let tiled = corners.iter().any(|corner| outside(model, corner));
-            texels[face.material as usize].filter(|_| tiled && face.is_polygon())
+            let normalised = model.material_of(face).uv_kind == UvKind::Normalised;
+            tilings[face.material as usize].filter(|_| tiled && normalised && face.is_polygon())
         };
         if (0..self.faces.len()).all(|i| needs_fitting(self, i).is_none()) {
             return Ok(0);
@@ -40,7 +71,7 @@ impl Model {
         for i in 0..before {
             let corners = cutter.model.corners_of(&cutter.model.faces[i]);
             match needs_fitting(cutter.model, i) {
-                Some(texel) => cutter.fit(i, texel, max_tiles)?,
+                Some(tiling) => cutter.fit(i, tiling, max_tiles)?,
                 None => cutter.faces.push(i, corners),
             }
         }
@@ -90,7 +121,7 @@ impl<'a> Cutter<'a> {
         Self { faces: NewFaces::like(model), model, added: Default::default() }
     }
 
-    fn fit(&mut self, face: usize, texel: DVec2, max_tiles: u32) -> Result<()> {
+    fn fit(&mut self, face: usize, tiling: Tiling, max_tiles: u32) -> Result<()> {
         let model = &*self.model;
         let points = model.corners_of(&model.faces[face]).iter().map(|corner| Point {
             corner: *corner,
@@ -101,22 +132,22 @@ impl<'a> Cutter<'a> {
             color: model.color(corner),
         });
         let outline: Vec<Point> = points.collect();
-        let span = |axis| tiles(&outline, axis, texel);
+        let span = |axis| tiles(&outline, axis, tiling);
         let count: f64 =
             [0, 1].map(span).iter().map(|t| (t.end() - t.start() + 1) as f64).product();
         ensure!(
             count <= f64::from(max_tiles),
             "face {face} repeats its texture {count} times, and `max_tiles` is {max_tiles}"
         );
-        let whole = count == 1.0 || outline.len() == 3 || is_affine(&outline, texel);
+        let whole = count == 1.0 || outline.len() == 3 || is_affine(&outline, tiling.texel);
         let parts = match outline[..] {
             [a, b, c, d] if !whole => vec![vec![a, b, c], vec![a, c, d]],
             _ => vec![outline],
         };
         for part in parts {
-            for (column, strip) in slices(part, 0, texel) {
-                for (row, piece) in slices(strip, 1, texel) {
-                    self.add(face, &piece, DVec2::new(column as f64, row as f64));
+            for (column, strip) in slices(part, 0, tiling) {
+                for (row, piece) in slices(strip, 1, tiling) {
+                    self.add(face, &piece, [column, row], tiling);
                 }
             }
         }
@@ -124,15 +155,21 @@ impl<'a> Cutter<'a> {
         Ok(())
     }
 
-    fn add(&mut self, face: usize, piece: &[Point], tile: DVec2) {
-        let outline: Vec<Corner> = piece.iter().map(|point| self.corner(point, tile)).collect();
+    fn add(&mut self, face: usize, piece: &[Point], tile: [i64; 2], tiling: Tiling) {
+        let within = |point: &Point, axis: usize| match tiling.wraps[axis] {
+            Wrap::Clamp => point.uv[axis],
+            Wrap::Mirror if tile[axis] % 2 != 0 => (tile[axis] + 1) as f64 - point.uv[axis],
+            _ => point.uv[axis] - tile[axis] as f64,
+        };
+        let corner = |point| self.corner(point, DVec2::new(within(point, 0), within(point, 1)));
+        let outline: Vec<Corner> = piece.iter().map(corner).collect();
         self.model.split_outline(&outline, 4, |piece| self.faces.push(face, piece));
     }
 
-    fn corner(&mut self, point: &Point, tile: DVec2) -> Corner {
+    fn corner(&mut self, point: &Point, uv: DVec2) -> Corner {
         let model = &mut *self.model;
         let [positions, normals, uvs, colors] = &mut self.added;
-        let uv = (point.uv - tile).clamp(DVec2::ZERO, DVec2::ONE).as_vec2();
+        let uv = uv.clamp(DVec2::ZERO, DVec2::ONE).as_vec2();
         let mut corner = point.corner;
         if model.uv(&corner) != Some(uv) {
             corner.uv = uvs.index(uv.extend(0.0), || push(&mut model.uvs, uv));
@@ -155,10 +192,12 @@ impl<'a> Cutter<'a> {
 }
 
 /// The tiles that an outline reaches into, along one axis, by more than a texel.
-fn tiles(outline: &[Point], axis: usize, texel: DVec2) -> RangeInclusive<i64> {
-    let along = outline.iter().map(|point| point.uv[axis].clamp(-1e15, 1e15));
+fn tiles(outline: &[Point], axis: usize, tiling: Tiling) -> RangeInclusive<i64> {
+    // Everything beyond a clamped edge is one tile.
+    let (least, most) = if tiling.wraps[axis] == Wrap::Clamp { (-0.5, 1.5) } else { (-1e15, 1e15) };
+    let along = outline.iter().map(|point| point.uv[axis].clamp(least, most));
     let (min, max) = along.fold((f64::MAX, f64::MIN), |(min, max), t| (min.min(t), max.max(t)));
-    let slack = texel[axis] * 1.001;
+    let slack = tiling.texel[axis] * 1.001;
     if min >= -slack && max <= 1.0 + slack {
         return 0..=0;
     }
@@ -168,8 +207,8 @@ fn tiles(outline: &[Point], axis: usize, texel: DVec2) -> RangeInclusive<i64> {
 }
 
 /// Cuts a convex outline at the tile borders along one axis.
-fn slices(mut rest: Vec<Point>, axis: usize, texel: DVec2) -> Vec<(i64, Vec<Point>)> {
-    let (first, last) = tiles(&rest, axis, texel).into_inner();
+fn slices(mut rest: Vec<Point>, axis: usize, tiling: Tiling) -> Vec<(i64, Vec<Point>)> {
+    let (first, last) = tiles(&rest, axis, tiling).into_inner();
     let mut slices = Vec::new();
     for tile in first..last {
         let border = (tile + 1) as f64;
