@@ -1,0 +1,21 @@
+mod read;
+mod write;
+
+use psxmill_sdk::{Colors, Image, Model, testing::Bench};
+
+use crate::Gltf;
+
+/// The file's numbers are the model's.
+fn bench() -> Bench {
+    Bench::of::<Gltf>().option("up", "-y").option("units_per_metre", 1)
+}
+
+fn image() -> Image {
+    Image::direct([2, 1], Colors::Rgba(vec![[255, 0, 0, 255], [0; 4]]))
+}
+
+/// The positions at the corners of each face.
+fn outlines(model: &Model) -> Vec<Vec<[f32; 3]>> {
+    let outline = |face| model.corners_of(face).iter().map(|c| model.position(c).into()).collect();
+    model.faces.iter().map(outline).collect()
+}

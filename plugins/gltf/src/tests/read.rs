@@ -1,0 +1,392 @@
+use base64::{Engine, engine::general_purpose::STANDARD};
+use bytemuck::Pod;
+use psxmill_sdk::{
+    Asset, Blend, Lighting, Model, NONE, Texture, Vec2, Vec3, assert_snapshot, testing::Bench,
+};
+use serde_json::{Value, json};
+
+use super::{bench, image, outlines};
+use crate::{Gltf, container};
+
+const A: [f32; 3] = [0.0, 0.0, 0.0];
+const B: [f32; 3] = [1.0, 0.0, 0.0];
+const C: [f32; 3] = [0.0, 1.0, 0.0];
+const D: [f32; 3] = [1.0, 1.0, 0.0];
+const QUARTER_TURN: [f32; 4] = [0.0, 0.0, 1.0, 1.0];
+
+/// A document in the making, with one node, one mesh and one primitive.
+#[derive(Clone)]
+struct Sample {
+    json: Value,
+    buffer: Vec<u8>,
+}
+
+impl Sample {
+    fn of(positions: &[[f32; 3]]) -> Self {
+        let json = json!({
+            "asset": { "version": "2.0" },
+            "scenes": [{ "nodes": [0] }],
+            "nodes": [{ "name": "thing", "mesh": 0 }],
+            "meshes": [{ "primitives": [{ "attributes": {} }] }],
+            "accessors": [],
+            "bufferViews": [],
+        });
+        let mut sample = Self { json, buffer: Vec::new() };
+        sample.attribute("POSITION", positions, 5126, "VEC3");
+        sample
+    }
+
+    /// A triangle with these UVs, whose texture is `skin.png`.
+    fn textured(uvs: [[f32; 2]; 3]) -> Self {
+        let mut sample = Self::of(&[A, B, C]);
+        sample.attribute("TEXCOORD_0", &uvs, 5126, "VEC2");
+        sample.material(json!({ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }));
+        sample.json["textures"] = json!([{ "source": 0, "sampler": 0 }]);
+        sample.json["samplers"] = json!([{}]);
+        sample.json["images"] = json!([{ "uri": "skin.png" }]);
+        sample
+    }
+
+    fn add(&mut self, list: &str, item: Value) -> usize {
+        let list = self.json[list].as_array_mut().unwrap();
+        list.push(item);
+        list.len() - 1
+    }
+
+    fn view<T: Pod>(&mut self, elements: &[T]) -> usize {
+        let view = json!({ "buffer": 0, "byteOffset": self.buffer.len(), "byteLength": size_of_val(elements) });
+        self.buffer.extend(bytemuck::cast_slice(elements));
+        self.buffer.resize(self.buffer.len().next_multiple_of(4), 0);
+        self.add("bufferViews", view)
+    }
+
+    fn accessor<T: Pod>(&mut self, elements: &[T], component: u32, kind: &str) -> usize {
+        let (view, count) = (self.view(elements), elements.len());
+        self.add(
+            "accessors",
+            json!({ "bufferView": view, "componentType": component, "count": count, "type": kind }),
+        )
+    }
+
+    fn attribute<T: Pod>(
+        &mut self,
+        name: &str,
+        elements: &[T],
+        component: u32,
+        kind: &str,
+    ) -> &mut Value {
+        let accessor = self.accessor(elements, component, kind);
+        self.primitive()["attributes"][name] = accessor.into();
+        &mut self.json["accessors"][accessor]
+    }
+
+    fn primitive(&mut self) -> &mut Value {
+        &mut self.json["meshes"][0]["primitives"][0]
+    }
+
+    fn material(&mut self, material: Value) {
+        self.json["materials"] = json!([material]);
+        self.primitive()["material"] = 0.into();
+    }
+
+    fn glb(&self) -> Vec<u8> {
+        container::to_glb(self.json.clone(), &self.buffer).unwrap()
+    }
+
+    fn model(&self) -> Model {
+        bench().read("thing.glb", self.glb()).unwrap().model().unwrap()
+    }
+
+    /// A little of everything that the reader takes.
+    fn rich() -> Self {
+        let mut sample = Self::textured([[0.0, 0.0], [2.0, 0.0], [0.0, 1.0]]);
+        sample.json["samplers"][0]["wrapS"] = 33648.into();
+        sample.primitive()["indices"] = sample.accessor(&[0_u8, 1, 2], 5121, "SCALAR").into();
+        sample.attribute("NORMAL", &[[0.0_f32, 0.0, 1.0]; 3], 5126, "VEC3");
+        sample.attribute("COLOR_0", &[[255_u8, 55, 0, 255]; 3], 5121, "VEC4");
+        sample.attribute("JOINTS_0", &[[0_u8; 4], [1, 0, 0, 0], [0; 4]], 5121, "VEC4");
+        sample.attribute("WEIGHTS_0", &[[255_u8, 0, 0, 0]; 3], 5121, "VEC4");
+        let (indices, values) = (sample.view(&[1_u8]), sample.view(&[[2.0_f32, 0.0, 0.0]]));
+        sample.json["accessors"][0]["sparse"] = json!({
+            "count": 1,
+            "indices": { "bufferView": indices, "componentType": 5121 },
+            "values": { "bufferView": values },
+        });
+        sample.json["skins"] = json!([{ "joints": [1, 2] }]);
+        sample.json["nodes"] = json!([
+            { "name": "thing", "mesh": 0, "skin": 0, "children": [1] },
+            { "name": "hip", "children": [2], "translation": [0, 1, 0] },
+            { "name": "knee", "translation": [0, 0, 1] },
+        ]);
+        sample
+    }
+}
+
+fn assert_near(model: &Model, expected: &[[f32; 3]]) {
+    let found = outlines(model).concat();
+    let near = |(a, b): (&[f32; 3], &[f32; 3])| Vec3::from(*a).abs_diff_eq((*b).into(), 1e-5);
+    assert!(found.len() == expected.len() && found.iter().zip(expected).all(near), "{found:?}");
+}
+
+#[test]
+fn a_rich_file_arrives_in_console_space() {
+    assert_snapshot!("read", Bench::of::<Gltf>().read("thing.glb", Sample::rich().glb()).unwrap());
+}
+
+#[test]
+fn every_wrapping_gives_the_same_model() {
+    let mut sample = Sample::rich();
+    let expected = sample.model();
+    let read = |bench: Bench, text: &[u8]| bench.read("thing.gltf", text).unwrap().model().unwrap();
+    let text = container::to_text(sample.json.clone(), &sample.buffer).unwrap();
+    assert_eq!(read(bench(), &text), expected);
+    let typed = format!("\u{feff}{}", String::from_utf8(text).unwrap().replace('\n', "\r\n"));
+    assert_eq!(read(bench(), typed.replace('/', "\\/").as_bytes()), expected);
+
+    let escaped: String = sample.buffer.iter().map(|byte| format!("%{byte:02x}")).collect();
+    let bench = bench().file("bin/é 1.bin", &sample.buffer).file("50%25.bin", &sample.buffer);
+    for uri in ["bin/%C3%A9%201.bin", "BIN\\é 1.bin", "50%25.bin", &format!("data:,{escaped}")] {
+        sample.json["buffers"] = json!([{ "uri": uri }]);
+        assert_eq!(read(bench.clone(), sample.json.to_string().as_bytes()), expected, "{uri}");
+    }
+}
+
+#[test]
+fn every_mode_is_drawn() {
+    let drawn = |mode: u32, indices: &[u16]| {
+        let mut sample = Sample::of(&[A, B, C, D]);
+        sample.primitive()["indices"] = sample.accessor(indices, 5123, "SCALAR").into();
+        sample.primitive()["mode"] = mode.into();
+        outlines(&sample.model())
+    };
+    assert_eq!(drawn(0, &[3, 1]), [[D], [B]]);
+    assert_eq!(drawn(1, &[0, 1, 2, 3]), [[A, B], [C, D]]);
+    assert_eq!(drawn(2, &[0, 1, 2]), [[A, B], [B, C], [C, A]]);
+    assert_eq!(drawn(3, &[0, 1, 2]), [[A, B], [B, C]]);
+    assert_eq!(drawn(4, &[1, 3, 2]), [[B, D, C]]);
+    assert_eq!(drawn(5, &[0, 1, 2, 3, 3]), [[A, B, C], [B, D, C]]);
+    assert_eq!(drawn(6, &[0, 1, 3, 2]), [[A, B, D], [A, D, C]]);
+}
+
+#[test]
+fn integers_may_be_interleaved_and_normalised() {
+    let mut sample = Sample::of(&[]);
+    let rows = [[-32768_i16, 0, 0, 0x00ff], [32767, 0, 0, 0x3300], [0, 32767, 0, 0]];
+    sample.attribute("POSITION", &rows, 5122, "VEC3")["normalized"] = true.into();
+    sample.json["bufferViews"][1]["byteStride"] = 8.into();
+    let uvs = json!({ "bufferView": 1, "byteOffset": 6, "componentType": 5121, "normalized": true, "count": 3, "type": "VEC2" });
+    sample.primitive()["attributes"]["TEXCOORD_0"] = sample.add("accessors", uvs).into();
+    let model = sample.model();
+    assert_eq!(outlines(&model), [[[-1.0, 0.0, 0.0], B, C]]);
+    assert_eq!(model.uvs, [Vec2::X, Vec2::new(0.0, 0.2), Vec2::ZERO]);
+}
+
+#[test]
+fn nodes_nest_and_a_mirror_keeps_faces_outward() {
+    let mut sample = Sample::of(&[A, B, C]);
+    sample.attribute("NORMAL", &[[1.0_f32, 0.0, 1.0]; 3], 5126, "VEC3");
+    sample.json["nodes"] = json!([
+        { "children": [1], "matrix": [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 5, 1] },
+        { "mesh": 0, "scale": [-2, 1, 1], "rotation": QUARTER_TURN, "translation": [1, 0, 0] },
+        { "mesh": 0, "name": "in no scene" },
+    ]);
+    let model = sample.model();
+    assert_near(&model, &[[1.0, 0.0, 5.0], [0.0, 0.0, 5.0], [1.0, -2.0, 5.0]]);
+    assert!(model.face_normal(&model.faces[0]).abs_diff_eq(Vec3::Z, 1e-6));
+    assert!(model.normals[0].abs_diff_eq(Vec3::new(0.0, -0.5, 1.0).normalize(), 1e-6));
+
+    sample.json["scenes"] = json!([]);
+    assert_eq!(sample.model().objects.len(), 2);
+    sample.json["nodes"] = json!([]);
+    assert_eq!(outlines(&sample.model()), [[A, B, C]]);
+}
+
+#[test]
+fn shape_keys_and_instances_are_applied() {
+    let mut sample = Sample::of(&[A, B, C]);
+    let offsets = sample.accessor(&[B; 3], 5126, "VEC3");
+    sample.primitive()["targets"] = json!([{ "POSITION": offsets }, { "POSITION": offsets }]);
+    sample.json["meshes"][0]["weights"] = json!([0, 0.5]);
+    let places = sample.accessor(&[A, C], 5126, "VEC3");
+    sample.json["nodes"][0]["extensions"] =
+        json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": places } } });
+    let copies = [0.0, 1.0].map(|y| [A, B, C].map(|[a, b, c]| [a + 0.5, b + y, c]));
+    assert_eq!(outlines(&sample.model()), copies);
+}
+
+#[test]
+fn a_skinned_mesh_stands_where_its_joints_put_it() {
+    let mut sample = Sample::of(&[A, B, C]);
+    sample.attribute("JOINTS_0", &[[0_u16, 1, 0, 0]; 3], 5123, "VEC4");
+    let weights = [[1.0_f32, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.25, 0.75, 0.0, 0.0]];
+    sample.attribute("WEIGHTS_0", &weights, 5126, "VEC4");
+    let unbind = |at: Vec3| psxmill_sdk::glam::Mat4::from_translation(-at).to_cols_array();
+    let binds = sample.accessor(&[unbind(Vec3::ZERO), unbind(Vec3::X)], 5126, "MAT4");
+    sample.json["skins"] = json!([{ "joints": [1, 2], "inverseBindMatrices": binds }]);
+    sample.json["nodes"] = json!([
+        { "mesh": 0, "skin": 0, "translation": [100, 0, 0] },
+        { "children": [2] },
+        { "translation": [1, 0, 4], "children": [3] },
+        { "mesh": 0, "name": "held" },
+    ]);
+    sample.json["scenes"][0]["nodes"] = json!([0, 1]);
+    let model = sample.model();
+    let held = [A, B, C].map(|[x, y, z]| [x + 1.0, y, z + 4.0]);
+    assert_near(&model, &[[A, [1.0, 0.0, 4.0], [0.0, 1.0, 3.0]], held].concat());
+    let skeleton = model.skeleton.unwrap();
+    assert_eq!(skeleton.bone_of_position, [0, 1, 1, 1, 1, 1]);
+    assert_eq!((skeleton.bones[1].parent, skeleton.bones[1].position), (Some(0), held[0].into()));
+}
+
+#[test]
+fn colours_are_multiplied_and_leave_linear_light() {
+    let mut sample = Sample::of(&[A, B, C]);
+    sample.material(json!({ "pbrMetallicRoughness": { "baseColorFactor": [0.5, 1, 0, 0.5] } }));
+    sample.attribute("COLOR_0", &[[u16::MAX; 4]; 3], 5123, "VEC4");
+    let model = sample.model();
+    assert!(model.materials[0].color.abs_diff_eq(Vec3::new(0.7354, 1.0, 0.0), 1e-4));
+    assert_eq!((model.corners[0].color, model.materials[0].blend), (NONE, Blend::Opaque));
+    sample.attribute("COLOR_0", &[[0.5_f32, 0.5, 1.0]; 3], 5126, "VEC3");
+    assert!(sample.model().colors[0].abs_diff_eq(Vec3::new(0.5371, 0.7354, 0.0), 1e-4));
+}
+
+#[test]
+fn materials_say_how_they_are_lit_and_blended() {
+    let mut sample = Sample::textured([[0.0; 2]; 3]);
+    sample.material(json!({
+        "pbrMetallicRoughness": { "baseColorFactor": [1, 1, 1, 0.5] },
+        "alphaMode": "BLEND",
+        "doubleSided": true,
+        "extensions": { "KHR_materials_unlit": {} },
+    }));
+    let glass = sample.model().materials.remove(0);
+    assert_eq!(
+        (glass.lighting, glass.blend, glass.double_sided),
+        (Lighting::Unlit, Blend::Average, true)
+    );
+    let one_sided = bench().option("double_sided", false).read("thing.glb", sample.glb());
+    assert!(!one_sided.unwrap().model().unwrap().materials[0].double_sided);
+
+    sample.material(json!({
+        "name": "fire@add.001",
+        "pbrMetallicRoughness": { "baseColorFactor": [0, 0, 0, 1] },
+        "emissiveFactor": [1, 1, 1],
+        "emissiveTexture": { "index": 0 },
+    }));
+    let fire = sample.model().materials.remove(0);
+    assert_eq!((&*fire.name, fire.lighting, fire.blend), ("fire", Lighting::Unlit, Blend::Add));
+    assert_eq!((fire.color, fire.texture), (Vec3::ONE, Some(0)));
+}
+
+#[test]
+fn a_texture_transform_picks_and_moves_uvs() {
+    let mut sample = Sample::textured([[9.0; 2]; 3]);
+    sample.attribute("TEXCOORD_1", &[[0.0_f32, 0.0], [1.0, 0.0], [0.0, 1.0]], 5126, "VEC2");
+    let transform = json!({ "offset": [0, 1], "rotation": std::f32::consts::FRAC_PI_2, "scale": [0.5, 2], "texCoord": 1 });
+    sample.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"]["extensions"] =
+        json!({ "KHR_texture_transform": transform });
+    for (uv, expected) in sample.model().uvs.iter().zip([[0.0, 1.0], [0.0, 0.5], [2.0, 1.0]]) {
+        assert!(uv.abs_diff_eq(expected.into(), 1e-6), "{uv}");
+    }
+}
+
+#[test]
+fn each_wrap_mode_samples_what_a_viewer_would() {
+    let clamp = |u: f32| u.clamp(0.0, 1.0);
+    let mirror = |u: f32| 1.0 - (u.rem_euclid(2.0) - 1.0).abs();
+    for (mode, wrap) in [(10497, (|u| u) as fn(f32) -> f32), (33071, clamp), (33648, mirror)] {
+        let mut sample = Sample::textured([[-2.5, -1.5], [3.5, -1.5], [-2.5, 4.5]]);
+        sample.json["samplers"][0] = json!({ "wrapS": mode, "wrapT": mode });
+        let (model, mut area) = (sample.model(), 0.0);
+        for corners in model.faces.iter().map(|face| model.corners_of(face)) {
+            let points: Vec<Vec2> = corners.iter().map(|c| model.position(c).truncate()).collect();
+            let middle = points.iter().sum::<Vec2>() / points.len() as f32;
+            let uv =
+                corners.iter().map(|c| model.uv(c).unwrap()).sum::<Vec2>() / points.len() as f32;
+            assert!(uv.abs_diff_eq((middle * 6.0 - Vec2::new(2.5, 1.5)).map(wrap), 1e-5), "{mode}");
+            area += points
+                .windows(2)
+                .map(|p| (p[0] - points[0]).perp_dot(p[1] - points[0]))
+                .sum::<f32>();
+        }
+        assert!((area - 1.0).abs() < 1e-5);
+    }
+}
+
+#[test]
+fn images_are_files_or_embedded_under_lasting_names() {
+    let bytes = format!("{:#}", Asset::from(image()));
+    let mut sample = Sample::textured([[0.0; 2]; 3]);
+    let view = sample.view(bytes.as_bytes());
+    let uri = format!("data:image/png;base64,{}", STANDARD.encode(&bytes));
+    let bench = bench().sidecar("Art/my skin.png", image());
+    let mut texture = |stated: Value| {
+        sample.json["images"][0] = stated;
+        bench.read("thing.glb", sample.glb()).unwrap().model().unwrap().textures.remove(0)
+    };
+    assert_eq!(texture(json!({ "uri": "art/my%20skin.png" })), Texture::file("Art/my skin.png"));
+    assert_eq!(texture(json!({ "uri": uri })), Texture::embedded("thing", "0", image()));
+    let names = ["skin", "skin.PNG", "thing_skin", "../a/skin.png"];
+    for name in names {
+        let named = json!({ "bufferView": view, "name": name });
+        assert_eq!(texture(named), Texture::embedded("thing", "skin", image()));
+    }
+}
+
+#[test]
+fn faults_are_named() {
+    let changes = [
+        ("/asset/version", json!("1.0")),
+        ("/accessors/0/count", json!(4_000_000_000_u64)),
+        ("/accessors/0/count", json!(4)),
+        ("/accessors/0/type", json!("VEC2")),
+        ("/accessors/1/count", json!(2)),
+        ("/accessors/2/count", json!(2)),
+        ("/accessors/2/bufferView", json!(4)),
+        ("/bufferViews/0/byteLength", json!(u64::MAX)),
+        ("/meshes/0/primitives/0/material", json!(7)),
+        ("/nodes/0/children", json!([0, 1])),
+        ("/nodes/0/children", json!([1, 2])),
+        ("/nodes/1/translation", json!([1e300, 0, 0])),
+        ("/nodes/0/mesh", json!("first")),
+        ("/skins/0/joints", json!([1])),
+        ("/images/0/uri", json!("data:image/png;base64,!!")),
+    ];
+    let mut files: Vec<Vec<u8>> = Vec::new();
+    for (place, value) in changes {
+        let mut sample = Sample::rich();
+        *sample.json.pointer_mut(place).unwrap() = value;
+        files.push(sample.glb());
+    }
+    let mut sample = Sample::rich();
+    files.push(sample.glb()[..sample.glb().len() - 1].into());
+    sample.json["buffers"] = json!([{ "uri": "gone.bin" }]);
+    files.push(sample.json.to_string().into());
+    sample.json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]);
+    files.extend([sample.glb(), "{}".into(), "".into()]);
+    files.push(r#"{ "asset": { "version": "1.0" }, "nodes": {} }"#.into());
+    let errors =
+        files.iter().map(|file| format!("{}\n", bench().read("thing.glb", file).unwrap_err()));
+    assert_snapshot!("errors", errors.collect::<String>());
+}
+
+#[test]
+fn no_damage_causes_a_panic_or_an_invalid_model() {
+    let whole = Sample::rich().glb();
+    let read = |file: &[u8]| match bench().read("thing.glb", file) {
+        Ok(outcome) => outcome.assets[0].1.validate().map(|()| true).unwrap(),
+        Err(error) if error.to_string().contains("panic") => panic!("{error}"),
+        Err(_) => false,
+    };
+    assert!((0..whole.len()).all(|len| !read(&whole[..len])));
+    let digits: Vec<usize> = (20..whole.len()).filter(|&i| whole[i].is_ascii_digit()).collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..5000 {
+        let mut file = whole.clone();
+        file[digits[random.usize(..digits.len())]] = random.u8(b'0'..=b'9');
+        if random.bool() {
+            file[random.usize(..whole.len())] = random.u8(..);
+        }
+        read(&file);
+    }
+}
