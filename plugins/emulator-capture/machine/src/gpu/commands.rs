@@ -164,14 +164,7 @@ impl Gpu {
         let uv = if textured { words[2].value() } else { 0 };
         let flips = [12, 13].map(|n| textured && bit(self.drawing[DRAW_MODE], n));
         let corners = spread(corner(words[1], command, uv), Point::unpack(size), flips);
-        let mut rectangle = self.primitive(
-            Shape::Rectangle,
-            command & !(1 << GOURAUD),
-            corners,
-            textured.then_some(uv >> 16),
-        );
-        rectangle.canvas.dither = false;
-        rectangle
+        self.primitive(Shape::Rectangle, command, corners, textured.then_some(uv >> 16))
     }
 
     fn fill(&self, command: u32, position: u32, size: u32) -> Primitive {
@@ -182,7 +175,6 @@ impl Gpu {
             corners: spread(first, size, [false; 2]),
             texture: None,
             blend: None,
-            gouraud: false,
             canvas: Canvas {
                 area: Rect { x: 0, y: 0, width: 2048, height: 1024 },
                 offset: Point::default(),
@@ -205,8 +197,11 @@ impl Gpu {
         if raw {
             corners.iter_mut().for_each(|corner| corner.color = [128; 3]);
         }
-        let gouraud = bit(command, GOURAUD) && !raw;
-        let shaded = gouraud || shape == Shape::Line || palette.is_some() && !raw;
+        let shaded = match shape {
+            Shape::Line => true,
+            Shape::Triangle | Shape::Quad => !raw && (bit(command, GOURAUD) || palette.is_some()),
+            Shape::Rectangle | Shape::Fill => false,
+        };
         let [(left, top), (right, bottom)] = [TOP_LEFT, BOTTOM_RIGHT]
             .map(|n| ((self.drawing[n] & 0x3ff) as u16, (self.drawing[n] >> 10 & 0x3ff) as u16));
         let [x, y] = [0, 11].map(|shift| signed(self.drawing[OFFSET] >> shift, 11) as i16);
@@ -217,7 +212,6 @@ impl Gpu {
             corners,
             texture: palette.map(|palette| self.texture(palette)),
             blend: bit(command, BLENDED).then_some(blends[mode as usize >> 5 & 3]),
-            gouraud,
             canvas: Canvas {
                 area: Rect {
                     x: left,

@@ -100,8 +100,6 @@ pub struct Primitive {
     /// Corner colours modulate it, with 128 as neutral; a raw texture's corners have just that.
     pub texture: Option<Texture>,
     pub blend: Option<Blend>,
-    /// The corners have colours of their own.
-    pub gouraud: bool,
     pub canvas: Canvas,
 }
 

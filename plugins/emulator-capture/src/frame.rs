@@ -1,0 +1,172 @@
+//! One of the program's frames: which of its polygons are faces in space, and which are not.
+
+use foldhash::{HashMap, HashSet};
+use psxmill_machine::gpu::{Corner, Primitive, Shape};
+use psxmill_sdk::Image;
+
+use crate::culling::Verdict;
+use crate::projections::{Projections, Vertex};
+use crate::sheets::Sheet;
+
+#[derive(Clone, Default)]
+pub struct Frame {
+    /// The video frame in which it ended.
+    pub time: u64,
+    pub faces: Vec<Face>,
+    pub tally: Tally,
+    pub picture: Option<Image>,
+}
+
+#[derive(Clone)]
+pub struct Face {
+    pub primitive: Primitive,
+    pub sheet: Option<Sheet>,
+    /// One for each corner, or none in a 2D capture.
+    pub vertices: Vec<Vertex>,
+    pub link: Link,
+    /// Nothing for a face that was drawn whichever way it faced.
+    pub verdict: Option<Verdict>,
+}
+
+/// How a face's vertices were found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    /// Its corners were followed from the GTE.
+    Tracked,
+    /// Its corners are on pixels where the GTE put vertices.
+    Matched,
+    /// The same, but it has a sprite's shape.
+    Doubtful,
+}
+
+/// Why a polygon or line is not a face.
+#[derive(Clone, Copy)]
+pub enum Rejection {
+    /// Some corner did not come from the GTE.
+    Flat,
+    /// It was built around too few projected points to have a place in space, as a billboard is.
+    Billboard,
+}
+
+/// What was drawn, apart from clearing the screen.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    /// Lines count as polygons.
+    pub polygons: usize,
+    pub sprites: usize,
+    pub billboards: usize,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.polygons += other.polygons;
+        self.sprites += other.sprites;
+        self.billboards += other.billboards;
+    }
+}
+
+/// Finds the vertices of a polygon or line.
+pub fn link(corners: &[Corner], known: &Projections) -> Result<(Vec<Vertex>, Link), Rejection> {
+    let tagged = corners.iter().map(|corner| known.tagged(corner.tag).copied());
+    let (vertices, link) = match tagged.collect::<Option<Vec<_>>>() {
+        Some(vertices) => (vertices, Link::Tracked),
+        None => {
+            let matched = corners.iter().map(|corner| known.shown_at(corner.point).copied());
+            let link = if is_screen_aligned(corners) { Link::Doubtful } else { Link::Matched };
+            (matched.collect::<Option<_>>().ok_or(Rejection::Flat)?, link)
+        }
+    };
+    // The CPU may move a corner, but not make two corners out of one vertex.
+    let mut distinct = 0;
+    for (n, vertex) in vertices.iter().enumerate() {
+        match vertices[..n].iter().position(|earlier| earlier.tag == vertex.tag) {
+            Some(twin) if corners[twin].point != corners[n].point => {
+                return Err(Rejection::Billboard);
+            }
+            Some(_) => {}
+            None => distinct += 1,
+        }
+    }
+    if distinct < corners.len().min(3) { Err(Rejection::Billboard) } else { Ok((vertices, link)) }
+}
+
+/// Whether a polygon is an upright rectangle, or half of one.
+fn is_screen_aligned(corners: &[Corner]) -> bool {
+    let two_values = |axis: fn(&Corner) -> i16| {
+        let values = || corners.iter().map(axis);
+        let (low, high) = (values().min(), values().max());
+        low != high && values().all(|value| Some(value) == low || Some(value) == high)
+    };
+    corners.len() > 2 && two_values(|corner| corner.point.x) && two_values(|corner| corner.point.y)
+}
+
+impl Frame {
+    /// Drops the faces that match only by chance.
+    ///
+    /// Where values from a matrix were followed to the GPU, an untagged polygon on its pixels is a
+    /// sprite. Rectangles are kept for review only if tracking has visibly failed.
+    pub fn drop_litter(&mut self) {
+        if self.count(Link::Tracked) == self.faces.len() {
+            return;
+        }
+        let tracked = self.faces.iter().filter(|face| face.link == Link::Tracked);
+        let followed: HashSet<_> =
+            tracked.flat_map(|face| &face.vertices).map(|vertex| vertex.transform).collect();
+        self.faces.retain(|face| {
+            face.link == Link::Tracked
+                || face.vertices.iter().all(|vertex| !followed.contains(&vertex.transform))
+        });
+        if !followed.is_empty() && self.count(Link::Matched) == 0 {
+            self.faces.retain(|face| face.link == Link::Tracked);
+        }
+    }
+
+    pub fn count(&self, link: Link) -> usize {
+        self.faces.iter().filter(|face| face.link == link).count()
+    }
+
+    /// Adds the faces of the same frame with culling reversed. Those in both have two sides.
+    pub fn merge(&mut self, back: Self) {
+        let known = self.index();
+        for face in back.faces {
+            match known.get(&face.identity()) {
+                Some(twins) => twins.iter().for_each(|&twin| self.faces[twin].verdict = None),
+                None => {
+                    self.faces.push(face);
+                    self.tally.polygons += 1;
+                }
+            }
+        }
+    }
+
+    /// Learns from the undisturbed run of the same frame, in which a face that was drawn after a
+    /// negative answer either has two sides or has its front on the negative side.
+    ///
+    /// Returns whether this frame, run with positive answers, has all that the other has.
+    pub fn covers(&mut self, plain: &Self) -> bool {
+        let known = self.index();
+        for face in plain.faces.iter().filter(|face| face.verdict.is_some_and(|v| v.negative)) {
+            let Some(twins) = known.get(&face.identity()) else { return false };
+            twins.iter().for_each(|&twin| self.faces[twin].verdict = None);
+        }
+        self.faces.len() >= plain.faces.len()
+    }
+
+    fn index(&self) -> HashMap<[u64; 4], Vec<usize>> {
+        let mut index = HashMap::<_, Vec<_>>::default();
+        for (n, face) in self.faces.iter().enumerate() {
+            index.entry(face.identity()).or_default().push(n);
+        }
+        index
+    }
+}
+
+impl Face {
+    pub fn is_rectangle(&self) -> bool {
+        self.primitive.shape == Shape::Rectangle
+    }
+
+    fn identity(&self) -> [u64; 4] {
+        std::array::from_fn(|n| self.vertices.get(n).map_or(0, |vertex| vertex.identity))
+    }
+}

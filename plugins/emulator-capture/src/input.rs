@@ -1,0 +1,114 @@
+//! The script that says what the pad does.
+
+use std::ops::RangeInclusive;
+
+use psxmill_machine::Pad;
+use psxmill_sdk::{Result, bail, ensure, error};
+
+/// How long a lone frame number holds its buttons: enough for a program at 10 frames a second.
+const TAP: u64 = 6;
+/// In the order of the pad's report.
+const AXES: [&str; 4] = ["rx", "ry", "lx", "ly"];
+
+pub struct Script(Vec<Hold>);
+
+struct Hold {
+    frames: RangeInclusive<u64>,
+    buttons: u16,
+    axes: [Option<i8>; 4],
+}
+
+impl Script {
+    pub fn parse(text: &str) -> Result<Self> {
+        let entries = text.split([',', ';', '\n']).map(str::trim).filter(|entry| !entry.is_empty());
+        let parse = |entry: &str| {
+            Hold::parse(&entry.to_lowercase())
+                .map_err(|why| why.within(format_args!("`input` has \"{}\"", entry.escape_debug())))
+        };
+        entries.map(parse).collect::<Result<_>>().map(Self)
+    }
+
+    /// The pad is an analogue one if the script ever moves a stick.
+    pub fn pad(&self, frame: u64) -> Pad {
+        let held = || self.0.iter().filter(|hold| hold.frames.contains(&frame));
+        let analogue = self.0.iter().any(|hold| hold.axes != [None; 4]);
+        let axis = |n: usize| held().rev().find_map(|hold| hold.axes[n]).unwrap_or(0) as u8 ^ 0x80;
+        Pad {
+            buttons: held().fold(0, |buttons, hold| buttons | hold.buttons),
+            sticks: analogue.then(|| std::array::from_fn(axis)),
+        }
+    }
+
+    /// The last frame at which something is first pressed.
+    pub fn last_press(&self) -> Option<u64> {
+        self.0.iter().map(|hold| *hold.frames.start()).max()
+    }
+}
+
+impl Hold {
+    fn parse(entry: &str) -> Result<Self> {
+        let is_control = |c: char| c.is_alphabetic();
+        let (frames, controls) = entry.split_at(entry.find(is_control).unwrap_or(entry.len()));
+        let number = |text: &str| {
+            let expected = || error!("expected a frame or a range first, as in `60` or `90-120`");
+            text.trim().parse::<u32>().map(u64::from).map_err(|_| expected())
+        };
+        let frames = frames.trim().trim_end_matches(':');
+        let frames = match frames.split_once('-') {
+            None => number(frames)?..=number(frames)? + TAP - 1,
+            Some((first, last)) if last.trim().is_empty() => number(first)?..=u64::MAX,
+            Some((first, last)) => number(first)?..=number(last)?,
+        };
+        ensure!(!frames.is_empty(), "the range ends before it starts");
+        ensure!(!controls.is_empty(), "expected a button after the frames");
+        let mut hold = Self { frames, buttons: 0, axes: [None; 4] };
+        for control in controls.split_whitespace() {
+            match control.split_once('=') {
+                Some((name, value)) => {
+                    let range = || error!("`{}` must be from -128 to 127", name.escape_debug());
+                    hold.axes[find(&AXES, name)?] = Some(value.parse().map_err(|_| range())?);
+                }
+                None => {
+                    for name in control.split('+').filter(|name| !name.is_empty()) {
+                        hold.buttons |= 1 << find(&Pad::BUTTONS, name)?;
+                    }
+                }
+            }
+        }
+        Ok(hold)
+    }
+}
+
+fn find(names: &[&str], name: &str) -> Result<usize> {
+    match names.iter().position(|&known| known == name) {
+        Some(index) => Ok(index),
+        None => bail!("found `{}`, expected one of {}", name.escape_debug(), names.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn holds_overlap_and_end() {
+        let script = Script::parse("10 Start;\r\n\t12 - 20: up+cross, 30- l1,").unwrap();
+        let buttons = [9, 10, 15, 16, 21, 9999].map(|frame| script.pad(frame).buttons);
+        assert_eq!(buttons, [0, 0x0008, 0x4018, 0x4010, 0, 0x0400]);
+        assert_eq!(script.pad(10).sticks, None);
+    }
+
+    #[test]
+    fn a_stick_makes_the_pad_analogue_throughout() {
+        let script = Script::parse("5-6 lx=-128 ry=127").unwrap();
+        assert_eq!(script.pad(0).sticks, Some([128; 4]));
+        assert_eq!(script.pad(5).sticks, Some([128, 255, 0, 128]));
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        let messages = ["start", "9-3 up", "5", "5 jump", "5 lx=300", "5 z=1"]
+            .map(|text| Script::parse(text).err().unwrap().to_string());
+        psxmill_sdk::assert_snapshot!("bad-input", messages.join("\n"));
+    }
+}

@@ -1,0 +1,133 @@
+//! The plugin's options.
+
+use psxmill_sdk::{Result, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Camera, input::Script};
+
+/// An hour of the console's time.
+const MOST_FRAMES_RUN: u32 = 216_000;
+const MOST_FRAMES_CAPTURED: u32 = 600;
+
+/// Runs a PlayStation program and captures its 3D scene.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+pub struct Capture {
+    /// Capture the first frame that has 3D from this video frame on. A second has 60, or 50 in PAL.
+    pub start_frame: u32,
+    /// How many of the program's frames to capture, each as a model of its own.
+    pub frames: u32,
+    /// How many video frames to wait for something to capture before giving up.
+    pub search_frames: u32,
+    /// What the pad does, by video frame: `60 start, 90-200 up cross, 210- lx=-127`.
+    pub input: String,
+    /// What becomes of the faces that the program would cull.
+    pub culling: Culling,
+    /// A free camera, placed relative to the program's own.
+    pub camera: Camera,
+    /// Whether to capture the scene in space or as it lies on the screen.
+    pub mode: Mode,
+    /// The coordinates of a 3D capture.
+    pub space: Space,
+    /// Keep whole 256x256 texture pages, not just the part that is used.
+    pub full_textures: bool,
+    /// Also save each frame's undisturbed picture beside the output, as `NAME_screen.png`.
+    pub screenshot: bool,
+    /// A 512 KiB ROM image to use in place of the native kernel.
+    #[schemars(extend("format" = "path"))]
+    pub bios: Option<String>,
+    #[serde(skip)]
+    pub remedies: Remedies,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Culling {
+    /// Every face passes the program's back-face test.
+    Off,
+    /// Only the faces that the program draws by itself are captured.
+    On,
+    /// The frame is run twice, the second time with the test reversed.
+    FrontAndBack,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum Mode {
+    /// Polygons and lines whose corners came from the GTE, where they were before projection.
+    #[serde(rename = "3d")]
+    Scene,
+    /// Everything that is drawn, at its screen position, each a little nearer than the last.
+    #[serde(rename = "2d")]
+    Screen,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Space {
+    /// The scene as it is arranged before the camera, which is at the origin.
+    Camera,
+    /// The coordinates that went into the GTE: exact, with every object at its own origin.
+    Model,
+}
+
+/// Parts of the technique that tests turn off, to show what each one is for.
+#[derive(Clone, Copy, Debug)]
+pub struct Remedies {
+    /// Follow projected positions to the GPU.
+    pub tracking: bool,
+    /// Where they cannot be followed, give each vertex a pixel of its own.
+    pub jitter: bool,
+    /// Read a texture again when VRAM has changed.
+    pub fresh_textures: bool,
+    /// Draw into VRAM, for programs that render to a texture.
+    pub rasteriser: bool,
+    /// Draw there what the program would have drawn without the hooks.
+    pub true_picture: bool,
+}
+
+impl Default for Remedies {
+    fn default() -> Self {
+        Self {
+            tracking: true,
+            jitter: true,
+            fresh_textures: true,
+            rasteriser: true,
+            true_picture: true,
+        }
+    }
+}
+
+impl Default for Capture {
+    fn default() -> Self {
+        Self {
+            start_frame: 0,
+            frames: 1,
+            search_frames: 1800,
+            input: String::new(),
+            culling: Culling::Off,
+            camera: Camera::default(),
+            mode: Mode::Scene,
+            space: Space::Camera,
+            full_textures: false,
+            screenshot: false,
+            bios: None,
+            remedies: Remedies::default(),
+        }
+    }
+}
+
+impl Capture {
+    pub(crate) fn validate(&self) -> Result<()> {
+        for (name, value, least, most) in [
+            ("start_frame", self.start_frame, 0, MOST_FRAMES_RUN),
+            ("search_frames", self.search_frames, 1, MOST_FRAMES_RUN),
+            ("frames", self.frames, 1, MOST_FRAMES_CAPTURED),
+        ] {
+            let fits = (least..=most).contains(&value);
+            ensure!(fits, "`{name}` is {value}, and must be from {least} to {most}");
+        }
+        self.camera.validate()?;
+        Script::parse(&self.input).map(drop)
+    }
+}

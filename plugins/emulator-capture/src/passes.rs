@@ -1,0 +1,223 @@
+//! Runs the program up to the frames that are wanted, then through them as often as it takes.
+//!
+//! Hooks change what a program sees, so each pass uses no more of them than it needs. The machine
+//! is deterministic, so passes that start from one checkpoint meet the same frames.
+
+use std::collections::BTreeMap;
+
+use psxmill_machine::{Fault, Machine};
+use psxmill_sdk::{Level, Result, bail};
+
+use crate::culling::Answer;
+use crate::frame::{Frame, Link};
+use crate::input::Script;
+use crate::recorder::{Halt, Hooks, MOST_FACES, MOST_SHEETS, Pacing, Plan, Recorder, Wanted};
+use crate::{Capture, Culling, Mode, Shots, Source, report, scene};
+
+/// Frames to pass over in a program that is under way: the one it is drawing, and those whose
+/// vertices it has projected already.
+const WARM_UP: u32 = 3;
+/// Video frames between checkpoints while the program is still starting.
+const STRIDE: u64 = 32;
+
+/// A machine with its observer.
+#[derive(Clone)]
+pub struct Run {
+    pub machine: Machine,
+    pub recorder: Recorder,
+    pub fault: Option<Fault>,
+}
+
+struct Passes<'a> {
+    options: &'a Capture,
+    script: Script,
+    keep_going: &'a dyn Fn() -> Result<()>,
+    checkpoint: Run,
+    pacing: Pacing,
+    /// The frames that a pass looks for when no other pass has chosen them.
+    search: Wanted,
+}
+
+impl Capture {
+    /// Captures frames of `source`, whose textures are named after `stem`. `keep_going` is asked
+    /// at every video frame.
+    pub fn capture(
+        &self,
+        source: Source,
+        stem: &str,
+        keep_going: &dyn Fn() -> Result<()>,
+    ) -> Result<Shots> {
+        let mut reports = Vec::from_iter(source.warning.map(|text| (Level::Warning, text)));
+        let mut passes = Passes::new(self, source.machine, source.resumed, keep_going)?;
+        let run = passes.capture(&mut reports)?;
+        if run.recorder.frames.is_empty() {
+            bail!("{}", report::nothing_found(&run, self));
+        }
+        reports.extend(report::findings(&run, self, &passes.script));
+        let frames = run.recorder.frames.into_values();
+        let frames = frames.map(|frame| (scene::model(&frame, self, stem), frame.picture));
+        Ok(Shots { frames: frames.collect(), reports })
+    }
+}
+
+impl<'a> Passes<'a> {
+    fn new(
+        options: &'a Capture,
+        machine: Machine,
+        resumed: bool,
+        keep_going: &'a dyn Fn() -> Result<()>,
+    ) -> Result<Self> {
+        let recorder = Recorder::new(options.mode, options.remedies);
+        let mut passes = Self {
+            options,
+            script: Script::parse(&options.input)?,
+            keep_going,
+            checkpoint: Run { machine, recorder, fault: None },
+            pacing: Pacing::Flip,
+            search: Wanted::Numbered(Vec::new()),
+        };
+        let start = u64::from(options.start_frame);
+        let mut run = passes.checkpoint.clone();
+        passes.advance(&mut run, start.saturating_sub(WARM_UP.into()))?;
+        passes.checkpoint = run.clone();
+        let has_begun = |run: &Run| match options.mode {
+            Mode::Scene => run.recorder.projections.count > 0,
+            Mode::Screen => run.recorder.last_drawn.is_some(),
+        };
+        let number = if resumed || has_begun(&run) { WARM_UP } else { 0 };
+        passes.search = Wanted::First { count: options.frames as usize, number, time: start };
+        // No pass needs to repeat the time before the program begins.
+        while number == 0 && run.fault.is_none() && run.machine.frames() < passes.last_time() {
+            let until = passes.last_time().min(run.machine.frames() + STRIDE);
+            passes
+                .advance_while(&mut run, |run| run.machine.frames() < until && !has_begun(run))?;
+            if has_begun(&run) {
+                break;
+            }
+            passes.checkpoint = run.clone();
+        }
+        Ok(passes)
+    }
+
+    fn capture(&mut self, reports: &mut Vec<(Level, String)>) -> Result<Run> {
+        let culling = match self.options.mode {
+            Mode::Scene => self.options.culling,
+            Mode::Screen => Culling::On,
+        };
+        let mut run = match culling {
+            Culling::On => self.shoot(Answer::Truth, self.search.clone())?,
+            Culling::Off => self.shoot(Answer::Positive, self.search.clone())?,
+            Culling::FrontAndBack => self.front_and_back()?,
+        };
+        let compare = culling == Culling::Off && run.recorder.tested;
+        if !run.recorder.disturbed || !compare && !self.options.screenshot {
+            return Ok(run);
+        }
+        let mut plain = self.pass(Hooks::default(), self.same_frames(&run))?;
+        let (frames, plain_frames) = (&mut run.recorder.frames, &plain.recorder.frames);
+        // A free camera sees other faces, so then only an empty capture is known to be short.
+        let complete = match self.options.camera.view() {
+            _ if frames.is_empty() => plain_frames.is_empty(),
+            Some(_) => true,
+            None => !compare || covers(frames, plain_frames),
+        };
+        if compare && !complete {
+            reports.push((Level::Note, report::TWO_PASSES.into()));
+            run = self.front_and_back()?;
+            if self.options.screenshot {
+                plain = self.pass(Hooks::default(), self.same_frames(&run))?;
+            }
+        }
+        for (number, frame) in &mut run.recorder.frames {
+            frame.picture = plain.recorder.frames.remove(number).and_then(|plain| plain.picture);
+        }
+        Ok(run)
+    }
+
+    fn front_and_back(&mut self) -> Result<Run> {
+        let mut run = self.shoot(Answer::Front, self.search.clone())?;
+        if run.recorder.tested {
+            let back = self.shoot(Answer::Back, self.same_frames(&run))?;
+            for (number, back) in back.recorder.frames {
+                match run.recorder.frames.get_mut(&number) {
+                    Some(front) => front.merge(back),
+                    None => drop(run.recorder.frames.insert(number, back)),
+                }
+            }
+            run.recorder.disturbed = true;
+        }
+        Ok(run)
+    }
+
+    fn same_frames(&self, run: &Run) -> Wanted {
+        match &run.recorder.frames {
+            frames if frames.is_empty() => self.search.clone(),
+            frames => Wanted::Numbered(frames.keys().copied().collect()),
+        }
+    }
+
+    /// One pass, and another with jitter if some faces could be found only by screen position.
+    fn shoot(&mut self, answer: Answer, wanted: Wanted) -> Result<Run> {
+        let hooks = Hooks { answer, jitter: false, view: self.options.camera.view() };
+        let run = self.pass(hooks, wanted.clone())?;
+        let mut frames = run.recorder.frames.values();
+        let tracked = frames.all(|frame| frame.count(Link::Tracked) == frame.faces.len());
+        if tracked || !self.options.remedies.jitter {
+            return Ok(run);
+        }
+        self.pass(Hooks { jitter: true, ..hooks }, wanted)
+    }
+
+    fn pass(&mut self, hooks: Hooks, wanted: Wanted) -> Result<Run> {
+        loop {
+            let mut run = self.checkpoint.clone();
+            let (pacing, pictures) = (self.pacing, self.options.screenshot);
+            run.recorder.start(Plan { hooks, pacing, wanted: wanted.clone(), pictures });
+            self.advance_while(&mut run, |run| {
+                let latest = run.recorder.frames.values().next_back().map(|frame| frame.time);
+                let patience =
+                    latest.map_or(0, |time| time + u64::from(self.options.search_frames));
+                !run.recorder.is_done() && run.machine.frames() < self.last_time().max(patience)
+            })?;
+            match run.recorder.halt {
+                Some(Halt::Repace(pacing)) if pacing != self.pacing => self.pacing = pacing,
+                Some(_) => bail!(
+                    "a frame has more than {MOST_FACES} faces or {MOST_SHEETS} changes of texture, \
+                     which are the limits"
+                ),
+                None => {
+                    // A program that stops has finished what it was drawing.
+                    if run.fault.is_some() {
+                        run.recorder.end_frame(&mut run.machine.gpu().vram);
+                    }
+                    return Ok(run);
+                }
+            }
+        }
+    }
+
+    fn last_time(&self) -> u64 {
+        u64::from(self.options.start_frame + self.options.search_frames)
+    }
+
+    fn advance(&self, run: &mut Run, time: u64) -> Result<()> {
+        self.advance_while(run, |run| run.machine.frames() < time)
+    }
+
+    fn advance_while(&self, run: &mut Run, more: impl Fn(&Run) -> bool) -> Result<()> {
+        while run.fault.is_none() && more(run) {
+            (self.keep_going)()?;
+            let Run { machine, recorder, fault } = run;
+            machine.set_pad(self.script.pad(machine.frames()));
+            *fault = machine.run_frame(recorder).err();
+            let time = machine.frames();
+            let gpu = machine.gpu();
+            recorder.vertical_blank(time, gpu.display(), &mut gpu.vram);
+        }
+        Ok(())
+    }
+}
+
+fn covers(frames: &mut BTreeMap<u32, Frame>, plain: &BTreeMap<u32, Frame>) -> bool {
+    frames.iter_mut().all(|(number, frame)| plain.get(number).is_none_or(|p| frame.covers(p)))
+}

@@ -1,0 +1,298 @@
+//! The observer of a run. It applies the hooks, and cuts what is drawn into frames.
+
+use std::collections::BTreeMap;
+
+use psxmill_machine::gpu::{Display, Primitive, Rect, Shape, Vram};
+use psxmill_machine::{Observer, Point, Tag, Transform};
+use psxmill_sdk::glam::DAffine3;
+use psxmill_sdk::{Colors, Image};
+
+use crate::camera::{to_affine, to_transform};
+use crate::culling::{Answer, Tests};
+use crate::frame::{Face, Frame, Link, Rejection, Tally, link};
+use crate::projections::Projections;
+use crate::sheets::Sheets;
+use crate::{Mode, Remedies};
+
+/// Video frames after which a frame that has not ended is not going to.
+const PATIENCE: u64 = 30;
+/// Limits on one frame, far above what a console can draw in one.
+pub const MOST_FACES: usize = 250_000;
+pub const MOST_SHEETS: usize = 2048;
+
+/// The ways in which a run differs from the console's.
+#[derive(Clone, Copy, Default)]
+pub struct Hooks {
+    pub answer: Answer,
+    pub jitter: bool,
+    pub view: Option<DAffine3>,
+}
+
+/// What ends a frame. Each is tried only if the one before it fails.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Pacing {
+    /// Setting the start of the display.
+    #[default]
+    Flip,
+    /// The first clearing of the screen after a vertical blank.
+    Clear,
+    VerticalBlank,
+}
+
+/// Which frames to keep. Frames are numbered from the start of the pass.
+#[derive(Clone)]
+pub enum Wanted {
+    /// So many that have faces, from this number and this video frame on.
+    First {
+        count: usize,
+        number: u32,
+        time: u64,
+    },
+    Numbered(Vec<u32>),
+}
+
+#[derive(Clone)]
+pub struct Plan {
+    pub hooks: Hooks,
+    pub pacing: Pacing,
+    pub wanted: Wanted,
+    pub pictures: bool,
+}
+
+/// Why a pass cannot go on.
+#[derive(Clone, Copy)]
+pub enum Halt {
+    Repace(Pacing),
+    Overflow,
+}
+
+#[derive(Clone)]
+pub struct Recorder {
+    mode: Mode,
+    remedies: Remedies,
+    /// Nothing until the pass starts: the recorder then only follows vertices and counts.
+    plan: Option<Plan>,
+    pub projections: Projections,
+    tests: Tests,
+    sheets: Sheets,
+    open: Option<OpenFrame>,
+    first_frame: u32,
+    display: Option<Display>,
+    time: u64,
+
+    pub frames: BTreeMap<u32, Frame>,
+    pub halt: Option<Halt>,
+    /// The program was told something untrue.
+    pub disturbed: bool,
+    /// The program has used the back-face test.
+    pub tested: bool,
+    /// Everything so far, when something was last drawn, and the end of the program's text output.
+    pub tally: Tally,
+    pub last_drawn: Option<u64>,
+    pub printed: Vec<u8>,
+}
+
+#[derive(Clone, Default)]
+struct OpenFrame {
+    frame: Frame,
+    began: u64,
+    /// The video frames in which its first and last face were drawn.
+    face_times: Option<(u64, u64)>,
+    clears: usize,
+    /// The last few drawing areas.
+    areas: Vec<Rect>,
+}
+
+impl Recorder {
+    pub fn new(mode: Mode, remedies: Remedies) -> Self {
+        Self {
+            mode,
+            remedies,
+            plan: None,
+            projections: Projections::default(),
+            tests: Tests::default(),
+            sheets: Sheets::default(),
+            open: None,
+            first_frame: 0,
+            display: None,
+            time: 0,
+            frames: BTreeMap::new(),
+            halt: None,
+            disturbed: false,
+            tested: false,
+            tally: Tally::default(),
+            last_drawn: None,
+            printed: Vec::new(),
+        }
+    }
+
+    pub fn start(&mut self, plan: Plan) {
+        self.disturbed = plan.hooks.jitter || plan.hooks.view.is_some();
+        (self.plan, self.open, self.first_frame) = (Some(plan), None, self.projections.frame);
+    }
+
+    pub fn is_done(&self) -> bool {
+        let count = match self.plan.as_ref().map(|plan| &plan.wanted) {
+            Some(Wanted::First { count, .. }) => *count,
+            Some(Wanted::Numbered(numbers)) => numbers.len(),
+            None => return false,
+        };
+        self.frames.len() >= count || self.halt.is_some()
+    }
+
+    /// A video frame has ended, and `time` is the number of the next.
+    pub fn vertical_blank(&mut self, time: u64, display: Display, vram: &mut Vram) {
+        self.display = Some(display);
+        let pacing = self.pacing();
+        if let Some(open) = &self.open
+            && (pacing == Pacing::VerticalBlank || time - open.began >= PATIENCE)
+        {
+            if open.face_times.is_some_and(|(first, last)| first != last) {
+                let clears = pacing == Pacing::Flip && open.clears > 1;
+                let next = if clears { Pacing::Clear } else { Pacing::VerticalBlank };
+                self.halt = Some(Halt::Repace(next));
+            } else {
+                self.end_frame(vram);
+            }
+        }
+        self.time = time;
+    }
+
+    pub fn end_frame(&mut self, vram: &mut Vram) {
+        let Some(OpenFrame { mut frame, areas, .. }) = self.open.take() else { return };
+        let this = self.projections.frame - self.first_frame;
+        self.projections.frame += 1;
+        self.tests.expire(self.projections.frame);
+        self.sheets.start_frame();
+        let Some(plan) = self.plan.as_ref().filter(|_| !self.is_done()) else { return };
+        frame.drop_litter();
+        let wanted = match &plan.wanted {
+            &Wanted::First { number, time, .. } => {
+                this >= number && self.time >= time && !frame.faces.is_empty()
+            }
+            Wanted::Numbered(numbers) => numbers.contains(&this),
+        };
+        if wanted {
+            let display = self.display.filter(|_| plan.pictures);
+            frame.picture = display.map(|display| picture(display, &areas, vram));
+            self.frames.insert(this, Frame { time: self.time, ..frame });
+        }
+    }
+
+    fn hooks(&self) -> Option<&Hooks> {
+        self.plan.as_ref().map(|plan| &plan.hooks)
+    }
+
+    fn pacing(&self) -> Pacing {
+        self.plan.as_ref().map_or(Pacing::Flip, |plan| plan.pacing)
+    }
+
+    /// The face that a primitive is, or else why it is none.
+    fn face(&self, primitive: &Primitive) -> Result<Face, Rejection> {
+        let (vertices, link) = match self.mode {
+            Mode::Screen => (Vec::new(), Link::Tracked),
+            Mode::Scene if primitive.shape == Shape::Rectangle => return Err(Rejection::Flat),
+            Mode::Scene => link(primitive.corners(), &self.projections)?,
+        };
+        let verdict = self.tests.find(&vertices);
+        Ok(Face { primitive: *primitive, sheet: None, vertices, link, verdict })
+    }
+}
+
+impl Observer for Recorder {
+    fn aim(&mut self, transform: Transform) -> Transform {
+        self.projections.aim(transform);
+        let view = self.hooks().and_then(|hooks| hooks.view);
+        view.map_or(transform, |view| to_transform(view * to_affine(transform)))
+    }
+
+    fn project(&mut self, input: [i16; 3], screen: Point) -> (Point, Tag) {
+        let jitter = self.hooks().is_some_and(|hooks| hooks.jitter);
+        let vertex = self.projections.add(input, screen, jitter);
+        (vertex.shown, if self.remedies.tracking { vertex.tag } else { Tag::NONE })
+    }
+
+    fn winding(&mut self, corners: [(Point, Tag); 3], area: i32) -> i32 {
+        self.tested = true;
+        let Some(&Hooks { answer, jitter, .. }) = self.hooks() else { return area };
+        let known = &self.projections;
+        let vertices = corners.map(|(point, tag)| known.tagged(tag).or(known.shown_at(point)));
+        // Programs also use the test on the ground plan, for collisions, and that is left alone.
+        let [Some(a), Some(b), Some(c)] = vertices else { return area };
+        let steady = || std::array::from_fn(|n| [a, b, c][n].steady(corners[n].0));
+        let truth = if jitter { Point::winding(steady()) as i32 } else { area };
+        let answer = answer.bend(truth);
+        self.tests.record([a, b, c], truth, answer, known.frame);
+        self.disturbed |= answer != area;
+        answer
+    }
+
+    fn draw(&mut self, primitive: &mut Primitive, vram: &mut Vram) -> bool {
+        let clears = primitive.is_clear() && primitive.bounds().area() >= 256 * 192;
+        let after_blank = self.open.as_ref().is_some_and(|open| open.began < self.time);
+        if clears && after_blank && self.pacing() == Pacing::Clear {
+            self.end_frame(vram);
+        }
+        let counted = !clears && primitive.shape != Shape::Fill;
+        let face =
+            (counted && self.plan.is_some() && !self.is_done()).then(|| self.face(primitive));
+        let is_sprite = primitive.shape == Shape::Rectangle;
+        let tally = Tally {
+            polygons: usize::from(counted && !is_sprite),
+            sprites: usize::from(counted && is_sprite),
+            billboards: usize::from(matches!(face, Some(Err(Rejection::Billboard)))),
+        };
+        self.tally += tally;
+        self.last_drawn = Some(self.time);
+
+        let open =
+            self.open.get_or_insert_with(|| OpenFrame { began: self.time, ..Default::default() });
+        open.frame.tally += tally;
+        open.clears += usize::from(clears);
+        if primitive.shape != Shape::Fill && !open.areas.contains(&primitive.canvas.area) {
+            open.areas.truncate(7);
+            open.areas.insert(0, primitive.canvas.area);
+        }
+        let Some(Ok(mut face)) = face else { return self.remedies.rasteriser };
+        face.sheet = self.sheets.read(primitive, vram, self.remedies.fresh_textures);
+        let mut visible = self.remedies.rasteriser;
+        if self.remedies.true_picture {
+            visible &= !face.verdict.is_some_and(|verdict| verdict.overruled);
+            for (corner, vertex) in primitive.corners_mut().iter_mut().zip(&face.vertices) {
+                corner.point = vertex.steady(corner.point);
+            }
+        }
+        open.frame.faces.push(face);
+        open.face_times = Some((open.face_times.map_or(self.time, |times| times.0), self.time));
+        if open.frame.faces.len() > MOST_FACES || self.sheets.decoded > MOST_SHEETS {
+            // So much may be many frames that were taken for one.
+            let spread = open.face_times.is_some_and(|(first, last)| first != last);
+            self.halt =
+                Some(if spread { Halt::Repace(Pacing::VerticalBlank) } else { Halt::Overflow });
+        }
+        visible
+    }
+
+    fn flip(&mut self, display: Display, vram: &mut Vram) {
+        self.display = Some(display);
+        if self.pacing() == Pacing::Flip {
+            self.end_frame(vram);
+        }
+    }
+
+    fn print(&mut self, text: &[u8]) {
+        const KEPT: usize = 200;
+        self.printed.extend(text);
+        self.printed.drain(..self.printed.len().saturating_sub(KEPT));
+    }
+}
+
+/// The picture that was just drawn, whether or not it is on show yet.
+fn picture(mut display: Display, areas: &[Rect], vram: &mut Vram) -> Image {
+    if let Some(last) = areas.first().filter(|_| !areas.iter().any(|a| a.overlaps(display.area))) {
+        (display.area.x, display.area.y) = (last.x, last.y);
+    }
+    let pixels = vram.picture(display).into_iter().map(|[r, g, b]| [r, g, b, 255]);
+    let size = [display.area.width, display.area.height].map(u32::from);
+    Image::direct(size, Colors::Rgba(pixels.collect()))
+}

@@ -1,0 +1,120 @@
+//! What the user is told about a capture, and about one that found nothing.
+
+use psxmill_sdk::Level;
+use psxmill_sdk::text::plural;
+
+use crate::frame::{Link, Tally};
+use crate::input::Script;
+use crate::passes::Run;
+use crate::scene::REVIEW;
+use crate::{Capture, Mode};
+
+pub const TWO_PASSES: &str = "the program loses faces when every face passes its back-face test, \
+    so the front and the back were captured in two passes";
+
+/// Video frames without drawing after which a program counts as stuck.
+const STUCK: u64 = 120;
+
+pub fn findings(run: &Run, options: &Capture, script: &Script) -> Vec<(Level, String)> {
+    let frames = || run.recorder.frames.values();
+    let count = |link| frames().map(|frame| frame.count(link)).sum::<usize>();
+    let [tracked, matched, doubtful] = [Link::Tracked, Link::Matched, Link::Doubtful].map(count);
+    let mut tally = Tally::default();
+    frames().for_each(|frame| tally += frame.tally);
+    let times = || frames().map(|frame| frame.time);
+    let (first, last) = (times().min().unwrap_or(0), times().max().unwrap_or(0));
+    let when = match frames().len() {
+        1 => format!("frame {first}"),
+        count => format!("{count} frames from {first} to {last}"),
+    };
+    let (polygons, faces) = (plural(tally.polygons, "polygon"), tracked + matched + doubtful);
+    let summary = match options.mode {
+        Mode::Screen => format!("{when}: {polygons} and {} drawn", plural(tally.sprites, "sprite")),
+        Mode::Scene => {
+            let detail = |count: usize, text: &str| match count {
+                0 => String::new(),
+                _ => format!(" ({count} {text})"),
+            };
+            format!(
+                "{when}: {polygons} drawn, {faces} matched{}, {} rejected{}",
+                detail(matched + doubtful, "by screen position"),
+                tally.polygons - faces,
+                detail(tally.billboards, "built around projected points"),
+            )
+        }
+    };
+    let mut reports = vec![(Level::Note, summary)];
+    let mut warn = |message| reports.push((Level::Warning, message));
+    if doubtful > 0 {
+        warn(format!(
+            "the program hides where its corners come from, so {} may be sprites: see the object \
+             `{REVIEW}`",
+            plural(doubtful, "screen-aligned face")
+        ));
+    }
+    if frames().len() < options.frames as usize {
+        let (found, wanted) = (frames().len(), options.frames);
+        warn(format!("only {found} of {wanted} frames were captured{}", ending(run)));
+    }
+    if let Some(press) = script.last_press().filter(|&press| press > last) {
+        warn(format!("`input` goes on at frame {press}, after the capture; set `start_frame`"));
+    }
+    reports
+}
+
+pub fn nothing_found(run: &Run, options: &Capture) -> String {
+    let Tally { polygons, sprites, billboards } = run.recorder.tally;
+    let projected = run.recorder.projections.count as usize;
+    let [polygon_count, sprite_count, point_count] =
+        [(polygons, "polygon"), (sprites, "sprite"), (projected, "point")]
+            .map(|(n, s)| plural(n, s));
+    let stopped_early =
+        run.recorder.last_drawn.is_none_or(|time| time < options.start_frame.into());
+    let reason = match (polygons, projected) {
+        _ if polygons + sprites == 0 => "the program drew nothing".into(),
+        _ if stopped_early || options.mode == Mode::Screen => "the program stopped drawing".into(),
+        (0, 0) => format!("the program drew {sprite_count} and no polygon"),
+        (0, _) => {
+            format!("the program projected {point_count}, but drew {sprite_count} and no polygon")
+        }
+        (_, 0) => format!(
+            "the program drew {polygon_count} and projected no point with the GTE, so they are 2D \
+             or its CPU does the 3D"
+        ),
+        _ if billboards > 0 => format!(
+            "{billboards} of the program's {polygon_count} are billboards, whose corners its CPU \
+             builds around a projected point"
+        ),
+        _ => format!("none of the program's {polygon_count} has corners that came from the GTE"),
+    };
+    let what = if options.mode == Mode::Scene { "no 3D face" } else { "nothing to capture" };
+    let ending = ending(run);
+    let advice = match options.mode {
+        Mode::Scene if ending.is_empty() => {
+            "; set `mode` to \"2d\" to capture the screen, or `input` and `search_frames` if the 3D \
+             comes later"
+        }
+        _ => "",
+    };
+    format!(
+        "{what} in {}: {reason}{ending}{advice}",
+        plural(run.machine.frames() as usize, "frame")
+    )
+}
+
+/// What became of a program that has stopped drawing; empty for one that has not.
+fn ending(run: &Run) -> String {
+    let idle = run.machine.frames() - run.recorder.last_drawn.unwrap_or(0);
+    let state = match &run.fault {
+        Some(fault) => fault.to_string(),
+        None if idle >= STUCK || run.recorder.last_drawn.is_none() => {
+            run.machine.wait().to_string()
+        }
+        None => return String::new(),
+    };
+    let mut lines = run.recorder.printed.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    match lines.rfind(|line| !line.is_empty()) {
+        Some(line) => format!("; {state}; it last printed \"{}\"", line.escape_ascii()),
+        None => format!("; {state}"),
+    }
+}
