@@ -47,6 +47,7 @@ pub mod limits;
 pub mod mesh;
 pub mod paths;
 mod plugin;
+pub mod psyq;
 pub mod testing;
 pub mod text;
 mod textures;

@@ -4,6 +4,8 @@ mod color;
 mod fixed;
 mod vram;
 
+use glam::IVec2;
+
 pub use self::{color::*, fixed::*, vram::*};
 use crate::{Layout, Texture, UvKind, Vec2};
 
@@ -53,8 +55,7 @@ impl TexelMap {
         match kind {
             UvKind::Normalised => Self::normalised(layout.size),
             UvKind::Texels => {
-                let stated = extent(texture.stated_size.unwrap_or(layout.source_size));
-                Self { scale: extent(layout.size) / stated, ..Self::stated() }
+                Self::scaled(texture.stated_size.unwrap_or(layout.source_size), layout.size)
             }
         }
     }
@@ -68,6 +69,20 @@ impl TexelMap {
     /// For stated texels that stay as they are.
     pub fn stated() -> Self {
         Self { scale: Vec2::ONE, last: Vec2::INFINITY }
+    }
+
+    /// For stated texels of an image that was scaled from one size to another.
+    pub fn scaled(from: [u32; 2], to: [u32; 2]) -> Self {
+        Self { scale: extent(to) / extent(from), ..Self::stated() }
+    }
+
+    /// Like [`texel`](Self::texel), but a stated texel may lie left of the image or above it.
+    #[inline]
+    pub fn signed_texel(&self, uv: Vec2) -> IVec2 {
+        // Truncation rounds down above zero, and is much quicker than `floor`.
+        const FAR: i32 = 1 << 16;
+        let texel = (uv * self.scale + Self::SLACK).min(self.last).as_dvec2() + f64::from(FAR);
+        texel.as_ivec2().clamp(IVec2::ZERO, IVec2::splat(2 * FAR)) - FAR
     }
 
     /// The column and row, from the image's top left, that `uv` lies in.

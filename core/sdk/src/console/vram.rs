@@ -1,5 +1,6 @@
 //! What an image takes up in VRAM, and the words that make a primitive sample it.
 
+use glam::IVec2;
 use serde::{Deserialize, Serialize};
 
 use crate::{Blend, Depth, Layout, Result, bail, ensure};
@@ -56,6 +57,15 @@ impl Sampler {
     /// The start of its palette in VRAM.
     pub fn clut_place(&self) -> [u16; 2] {
         [(self.clut & 63) * 16, self.clut >> 6 & 511]
+    }
+
+    /// Where the image's top left texel is, counted from the start of any `page` of its depth.
+    #[inline]
+    pub fn origin_in(&self, page: u16) -> IVec2 {
+        let start = |page| IVec2::from(Self::from_words(page, 0).page_place().map(i32::from));
+        let texels_a_halfword = IVec2::new(16 / self.depth().bits() as i32, 1);
+        (start(self.page) - start(page)) * texels_a_halfword
+            + IVec2::from(self.origin.map(i32::from))
     }
 
     /// The UV of a texel of the image. It stops at 255 rather than wrap.

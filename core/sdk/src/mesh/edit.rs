@@ -74,6 +74,15 @@ impl Model {
         push(&mut self.positions, position)
     }
 
+    /// For each texture, whether some face's material samples it.
+    pub fn textures_in_use(&self) -> Vec<bool> {
+        let mut used = vec![false; self.textures.len()];
+        for texture in self.faces.iter().filter_map(|face| self.material_of(face).texture) {
+            used[texture as usize] = true;
+        }
+        used
+    }
+
     /// Drops what no corner uses from the four pools, and keeps the order of the rest.
     pub fn prune(&mut self) {
         let positions = keep_used(&mut self.corners, self.positions.len(), |c| &mut c.position);

@@ -7,6 +7,7 @@
 
 mod axes;
 mod edit;
+mod normals;
 mod paint;
 mod polygon;
 mod pose;

@@ -10,6 +10,7 @@
 //! | `avg`, `add`, `sub`, `qtr` | blend mode |
 //! | `c80ff80` | the colour of a textured face, with 80 as neutral |
 //! | `64x32` | the UVs are stated texels of an image of this size |
+//! | `64x32-2+1` | the same, and they reach this many texels before its start and past its end |
 //! | `p9a,7840,40,20` | page word, palette word and UV origin, in hexadecimal |
 //! | `s16x16` | sprite size |
 
@@ -17,8 +18,8 @@ use glam::{Vec2, Vec3};
 
 use super::{Pool, bits, push};
 use crate::{
-    Blend, Lighting, Material, Model, Shading, Texture, UvKind,
-    console::{self, PAGE_TEXELS, Sampler, White},
+    Blend, Lighting, Material, Model, NONE, Shading, Texture, TextureSource, UvKind,
+    console::{self, PAGE_TEXELS, Sampler, TexelMap, White},
     text::{UniqueNames, one_line},
 };
 
@@ -40,14 +41,21 @@ impl Model {
     /// `source_sizes` has the [source size](crate::Layout::source_size) of each texture that has an image.
     pub fn tag_for_editor(&mut self, source_sizes: &[Option<[u32; 2]>]) {
         let mut names = UniqueNames::default();
-        let mut grids = Vec::new();
-        for material in &mut self.materials {
-            let texture = material.texture.map(|i| (&self.textures[i as usize], i as usize));
-            let size = texture.and_then(|(texture, i)| texture.stated_size.or(source_sizes[i]));
-            let grid = (material.uv_kind == UvKind::Texels && texture.is_some())
-                .then(|| size.unwrap_or([PAGE_TEXELS; 2]));
-            let tags = tags(material, grid, texture.and_then(|(t, _)| t.stated_sampler));
-            let mut base = one_line(material.name.trim());
+        let grids = self.materials.iter().map(|material| {
+            let i = material.texture.filter(|_| material.uv_kind == UvKind::Texels)? as usize;
+            let size = self.textures[i].stated_size.or(source_sizes[i]);
+            Some(Grid::around(size.unwrap_or([PAGE_TEXELS; 2])))
+        });
+        let mut grids: Vec<_> = grids.collect();
+        self.visit_uvs(&mut grids, |grid, texel| *grid = grid.map(|grid| grid.with(texel)));
+        for (material, &grid) in self.materials.iter_mut().zip(&grids) {
+            let texture = material.texture.map(|i| &self.textures[i as usize]);
+            let tags = tags(material, grid, texture.and_then(|texture| texture.stated_sampler));
+            let name = match texture.filter(|t| t.source != TextureSource::Unknown) {
+                Some(texture) if material.name.is_empty() => &texture.name,
+                _ => &material.name,
+            };
+            let mut base = one_line(name.trim());
             if !tags.is_empty() {
                 // Leave room for the number that tells namesakes apart.
                 let room = LONGEST_NAME.saturating_sub(tags.len() + 4).max(1);
@@ -55,9 +63,8 @@ impl Model {
             }
             material.name = names.claim(if base.is_empty() { "m" } else { &base }) + &tags;
             material.uv_kind = UvKind::Normalised;
-            grids.push(grid);
         }
-        self.convert_uvs(&grids, console::texel_centre);
+        self.convert_uvs(&grids, |texel, grid| console::texel_centre(texel, grid.size));
     }
 
     /// Undoes [`tag_for_editor`](Self::tag_for_editor) in a model that was just read.
@@ -66,9 +73,7 @@ impl Model {
     pub fn apply_tags(&mut self) {
         let stated: Vec<Stated> = self.materials.iter_mut().map(take_tags).collect();
         let mut grids: Vec<_> = stated.iter().map(|stated| stated.grid).collect();
-        if grids.iter().any(Option::is_some) {
-            self.drop_tiled_grids(&mut grids);
-        }
+        self.visit_uvs(&mut grids, |grid, uv| *grid = grid.filter(|grid| grid.reaches(uv)));
         let mut variants = Pool::default();
         let plain = self.textures.len() as u32;
         for ((material, stated), grid) in self.materials.iter_mut().zip(&stated).zip(&grids) {
@@ -80,18 +85,16 @@ impl Model {
                 (None, Some(sampler)) => Texture::unknown(sampler),
                 _ => continue,
             };
-            let (variant, new) = variants.insert((material.texture, stated.sampler, stated.grid));
+            let (stated_sampler, stated_size) = (stated.sampler, stated.grid.map(|grid| grid.size));
+            let (variant, new) = variants.insert((material.texture, stated_sampler, stated_size));
             if new {
-                let (stated_sampler, stated_size) = (stated.sampler, stated.grid);
                 self.textures.push(Texture { stated_sampler, stated_size, ..texture });
             }
             material.texture = Some(plain + variant);
             material.color = stated.tint.unwrap_or(Vec3::ONE);
         }
         self.drop_unused_textures();
-        self.convert_uvs(&grids, |uv, grid| {
-            (uv * console::extent(grid) + 1.0 / 64.0).floor().max(Vec2::ZERO)
-        });
+        self.convert_uvs(&grids, |uv, grid| grid.texel(uv));
     }
 
     /// Drops the textures that no material samples.
@@ -105,28 +108,26 @@ impl Model {
             used.into_vec().into_iter().filter_map(|i| all[i as usize].take()).collect();
     }
 
-    /// Stated texels are never negative or past a page, so UVs that are have been edited to tile.
-    fn drop_tiled_grids(&self, grids: &mut [Option<[u32; 2]>]) {
+    /// Shows each UV of the faces whose material has a grid to `visit`, which may change that grid.
+    fn visit_uvs(&self, grids: &mut [Option<Grid>], visit: impl Fn(&mut Option<Grid>, Vec2)) {
+        if grids.iter().all(Option::is_none) {
+            return;
+        }
         for face in &self.faces {
             let grid = &mut grids[face.material as usize];
-            let Some(size) = grid.map(console::extent) else { continue };
-            let mut texels = self.corners_of(face).iter().filter_map(|c| Some(self.uv(c)? * size));
-            if texels.any(|t| t.min_element() < -1.0 || t.max_element() > PAGE_TEXELS as f32 + 1.0)
-            {
-                *grid = None;
-            }
+            self.corners_of(face).iter().filter_map(|c| self.uv(c)).for_each(|uv| visit(grid, uv));
         }
     }
 
     /// Converts the UVs of the faces whose material has a grid. They may share pool entries with
     /// other faces, so the pool is made anew.
-    fn convert_uvs(&mut self, grids: &[Option<[u32; 2]>], convert: fn(Vec2, [u32; 2]) -> Vec2) {
+    fn convert_uvs(&mut self, grids: &[Option<Grid>], convert: impl Fn(Vec2, Grid) -> Vec2) {
         if grids.iter().all(Option::is_none) {
             return;
         }
         let (mut distinct, mut uvs) = (Pool::default(), Vec::new());
         let old = self.corners.clone();
-        self.corners.iter_mut().for_each(|corner| corner.uv = crate::NONE);
+        self.corners.iter_mut().for_each(|corner| corner.uv = NONE);
         for face in &self.faces {
             for i in face.range() {
                 let Some(uv) = self.uv(&old[i]) else { continue };
@@ -139,15 +140,67 @@ impl Model {
     }
 }
 
+/// The texels that a material's UVs were stated in.
+#[derive(Clone, Copy)]
+struct Grid {
+    size: [u32; 2],
+    /// How far they reach before the image's first column or row, and past its last.
+    margins: [u16; 2],
+}
+
+impl Grid {
+    fn around(size: [u32; 2]) -> Self {
+        Self { size, margins: [0; 2] }
+    }
+
+    /// The grid with margins that take in `texel`.
+    fn with(self, texel: Vec2) -> Self {
+        let [before, past] = [-texel, texel + 1.0 - console::extent(self.size)];
+        let needed = [before, past].map(|margin| margin.max_element() as u16);
+        Self { margins: [0, 1].map(|i| self.margins[i].max(needed[i])), ..self }
+    }
+
+    /// The first and last texel.
+    fn bounds(self) -> [Vec2; 2] {
+        let [before, past] = self.margins.map(f32::from);
+        [Vec2::splat(-before), console::extent(self.size) - 1.0 + past]
+    }
+
+    /// Whether a normalised UV is within a texel of the grid. One that is not was moved to tile.
+    fn reaches(self, uv: Vec2) -> bool {
+        let ([first, last], at) = (self.bounds(), uv * console::extent(self.size));
+        at.cmpge(first - 1.0).all() && at.cmple(last + 2.0).all()
+    }
+
+    fn texel(self, uv: Vec2) -> Vec2 {
+        let [first, last] = self.bounds();
+        let texel = TexelMap::scaled([1; 2], self.size).signed_texel(uv);
+        texel.as_vec2().clamp(first, last)
+    }
+
+    fn tag(self) -> String {
+        let [width, height] = self.size;
+        let margins = ['-', '+'].into_iter().zip(self.margins).filter(|&(_, margin)| margin > 0);
+        margins.fold(format!("{width}x{height}"), |tag, (sign, n)| format!("{tag}{sign}{n}"))
+    }
+
+    fn from_tag(tag: &str) -> Option<Self> {
+        let (tag, past) = tag.split_once('+').unwrap_or((tag, "0"));
+        let (tag, before) = tag.split_once('-').unwrap_or((tag, "0"));
+        let size = size(tag).filter(|size| !size.contains(&0))?.map(u32::from);
+        Some(Self { size, margins: [before.parse().ok()?, past.parse().ok()?] })
+    }
+}
+
 /// What tags say of a material's texture.
 #[derive(Default)]
 struct Stated {
-    grid: Option<[u32; 2]>,
+    grid: Option<Grid>,
     sampler: Option<Sampler>,
     tint: Option<Vec3>,
 }
 
-fn tags(material: &Material, grid: Option<[u32; 2]>, sampler: Option<Sampler>) -> String {
+fn tags(material: &Material, grid: Option<Grid>, sampler: Option<Sampler>) -> String {
     fn word<T: PartialEq>(words: &[(&str, T)], value: T) -> Option<String> {
         words.iter().find(|(_, meaning)| *meaning == value).map(|(word, _)| word.to_string())
     }
@@ -160,7 +213,7 @@ fn tags(material: &Material, grid: Option<[u32; 2]>, sampler: Option<Sampler>) -
         material.double_sided.then(|| "2s".into()),
         word(&BLENDS, material.blend),
         tinted.then(|| format!("c{r:02x}{g:02x}{b:02x}")),
-        grid.map(|[width, height]| format!("{width}x{height}")),
+        grid.map(Grid::tag),
         sampler.map(|s| format!("p{:x},{:x},{:x},{:x}", s.page, s.clut, s.origin[0], s.origin[1])),
         (material.sprite_size != [0; 2]).then(|| format!("s{width}x{height}")),
     ];
@@ -190,10 +243,6 @@ fn apply_tag(tag: &str, material: &mut Material, stated: &mut Stated) -> Option<
     fn meaning<T: Copy>(words: &[(&str, T)], tag: &str) -> Option<T> {
         words.iter().find(|(word, _)| *word == tag).map(|(_, meaning)| *meaning)
     }
-    fn size(text: &str) -> Option<[u16; 2]> {
-        let (width, height) = text.split_once('x')?;
-        Some([width.parse().ok()?, height.parse().ok()?])
-    }
     if let Some(lighting) = meaning(&LIGHTINGS, tag) {
         material.lighting = lighting;
     } else if let Some(shading) = meaning(&SHADINGS, tag) {
@@ -213,7 +262,12 @@ fn apply_tag(tag: &str, material: &mut Material, stated: &mut Stated) -> Option<
     } else if let Some(sprite) = tag.strip_prefix('s') {
         material.sprite_size = size(sprite)?;
     } else {
-        stated.grid = Some(size(tag).filter(|size| !size.contains(&0))?.map(u32::from));
+        stated.grid = Some(Grid::from_tag(tag)?);
     }
     Some(())
+}
+
+fn size(text: &str) -> Option<[u16; 2]> {
+    let (width, height) = text.split_once('x')?;
+    Some([width.parse().ok()?, height.parse().ok()?])
 }

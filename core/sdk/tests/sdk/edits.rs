@@ -145,11 +145,28 @@ fn tags_carry_a_console_material_through_an_editor() {
     let mut edited = model.clone();
     edited.tag_for_editor(&[Some([64; 2])]);
     let name = edited.materials[0].name.clone();
-    assert_eq!(name, "wood@unlit@2s@add@cc08020@64x64@p9a,7840,40,20");
+    assert_eq!(name, "wood@unlit@2s@add@cc08020@64x64+1@p9a,7840,40,20");
     edited.materials[0] = Material { name: name + ".001", texture: Some(0), ..Material::default() };
     edited.textures[0] = Texture::file("wood.png");
     edited.apply_tags();
     assert_eq!(edited, model);
+}
+
+#[test]
+fn edited_uvs_stay_on_their_image_or_tile() {
+    let edited = |name: &str, far: f32| {
+        let mut model = cube();
+        model.uvs.iter_mut().for_each(|uv| *uv *= far);
+        model.textures.push(Texture::file("wood.png"));
+        model.materials[0] =
+            Material { name: name.into(), texture: Some(0), ..Material::default() };
+        model.apply_tags();
+        (model.materials[0].uv_kind, model.uv(&model.corners[2]).unwrap().x)
+    };
+    assert_eq!(edited("m@64x64", 1.0), (UvKind::Texels, 63.0));
+    assert_eq!(edited("m@64x64", 2.0), (UvKind::Normalised, 2.0));
+    assert_eq!(edited("m@64x64+70", 2.0), (UvKind::Texels, 128.0));
+    assert_eq!(edited("m@64x64-8+1", -0.125), (UvKind::Texels, -8.0));
 }
 
 #[test]

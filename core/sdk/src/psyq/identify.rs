@@ -1,0 +1,159 @@
+//! Finding the images that a model samples, when its file gives only places in VRAM.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use glam::IVec2;
+
+use crate::{
+    Asset, Depth, Job, Layout, Material, Model, NONE, Texture,
+    console::{PAGE_TEXELS, Sampler},
+    mesh::Pool,
+    paths,
+};
+
+/// An image that faces may turn out to sample.
+struct Candidate {
+    label: String,
+    texture: Texture,
+    layout: Layout,
+}
+
+/// A candidate that has the depth and palette of a stated sampler.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Match {
+    candidate: usize,
+    palette: u32,
+    /// The candidate's own sampler.
+    sampler: Sampler,
+    /// Its top left, counted as the UVs of the stated sampler are.
+    corner: IVec2,
+    size: IVec2,
+}
+
+impl Model {
+    /// Gives each face that has a [stated sampler](Texture::stated_sampler) the image, among those in
+    /// the files at `paths`, that has its depth and palette and one of its corners inside. Its UVs
+    /// then count from that image's top left. Other faces stay as they are.
+    ///
+    /// Of several images, the one that covers most of the face wins, and then the first.
+    pub fn identify_textures(&mut self, paths: &[String], job: &Job) {
+        let candidates: Vec<_> = paths.iter().flat_map(|path| candidates_in(path, job)).collect();
+        let matches = matches(&self.textures, &candidates);
+        if matches.iter().all(Vec::is_empty) {
+            return;
+        }
+        let (mut materials, mut uvs, mut ties) =
+            (Pool::default(), Pool::default(), Pool::default());
+        let mut texels = Vec::new();
+        for face in &mut self.faces {
+            let corners = &mut self.corners[face.range()];
+            texels.clear();
+            texels.extend(
+                corners.iter().filter_map(|c| Some(self.uvs.get(c.uv as usize)?.as_ivec2())),
+            );
+            let texture = self.materials[face.material as usize].texture;
+            let found = texture.and_then(|i| best(&matches[i as usize], &texels, &mut ties));
+            face.material = materials.index((face.material, found));
+            let origin = found.map_or(IVec2::ZERO, |found| found.corner);
+            for (corner, &texel) in corners.iter_mut().filter(|c| c.uv != NONE).zip(&texels) {
+                corner.uv = uvs.index(texel.saturating_sub(origin));
+            }
+        }
+        self.uvs = uvs.into_vec().into_iter().map(IVec2::as_vec2).collect();
+        self.split_materials(materials.into_vec(), &candidates);
+        for (winner, loser) in BTreeSet::from_iter(ties.into_vec()) {
+            let [winner, loser] = [winner, loser].map(|i| &candidates[i].label);
+            job.warn(format_args!(
+                "{winner} and {loser} lie at the same place in VRAM; using {winner} \
+                 (`tmd.tims` names the files to choose from)"
+            ));
+        }
+    }
+
+    /// Replaces the materials by copies of the old ones that sample what was found.
+    fn split_materials(&mut self, wanted: Vec<(u32, Option<Match>)>, candidates: &[Candidate]) {
+        let (mut variants, stated) = (Pool::default(), self.textures.len() as u32);
+        let materials = wanted.into_iter().map(|(old, found)| {
+            let old = self.materials[old as usize].clone();
+            let Some(Match { candidate, palette, sampler, .. }) = found else { return old };
+            Material {
+                texture: Some(stated + variants.index((candidate, palette, sampler))),
+                ..old
+            }
+        });
+        self.materials = materials.collect();
+        self.textures.extend(variants.into_vec().into_iter().map(|(i, palette, sampler)| {
+            Texture {
+                palette,
+                stated_sampler: Some(sampler),
+                stated_size: Some(candidates[i].layout.size),
+                ..candidates[i].texture.clone()
+            }
+        }));
+        self.drop_unused_textures();
+    }
+}
+
+/// The images in a file. One that cannot be read has none: it may have nothing to do with the model.
+fn candidates_in(path: &str, job: &Job) -> Vec<Candidate> {
+    let images = job.decode(path).unwrap_or_default().into_iter().flat_map(Asset::into_image);
+    let candidates = images.zip(1..).map(|(image, n): (_, u32)| {
+        let layout = image.layout;
+        if n == 1 {
+            return Candidate { label: path.into(), texture: Texture::file(path), layout };
+        }
+        // A path stands for a file's first image only.
+        let texture = Texture::embedded(paths::stem(path), &n.to_string(), image);
+        Candidate { label: format!("image {n} of {path}"), texture, layout }
+    });
+    candidates.collect()
+}
+
+/// For each texture, the candidates that its stated sampler can reach.
+fn matches(textures: &[Texture], candidates: &[Candidate]) -> Vec<Vec<Match>> {
+    let key = |sampler: &Sampler| {
+        (sampler.depth(), (sampler.depth() != Depth::Sixteen).then(|| sampler.clut_place()))
+    };
+    let mut by_palette: HashMap<_, Vec<_>> = HashMap::default();
+    for (i, Candidate { layout, .. }) in candidates.iter().enumerate() {
+        for palette in 0..layout.palettes.max(1) {
+            if let Ok(sampler) = layout.sampler(palette) {
+                by_palette.entry(key(&sampler)).or_default().push((i, palette, sampler));
+            }
+        }
+    }
+    let reached_by = |stated: Sampler| {
+        let alike = by_palette.get(&key(&stated)).into_iter().flatten();
+        let reached = alike.filter_map(|&(candidate, palette, own)| {
+            let in_page = own.origin_in(stated.page);
+            let size = IVec2::from(candidates[candidate].layout.size.map(|side| side as i32));
+            let shows =
+                in_page.max_element() < PAGE_TEXELS as i32 && (in_page + size).min_element() > 0;
+            let sampler = Sampler { clut: stated.clut, ..own };
+            let corner = in_page - stated.origin_in(stated.page);
+            shows.then_some(Match { candidate, palette, sampler, corner, size })
+        });
+        reached.collect()
+    };
+    textures.iter().map(|texture| texture.stated_sampler.map_or(Vec::new(), reached_by)).collect()
+}
+
+/// The best match for a face with these texels. The candidates that are as good join `ties`.
+fn best(matches: &[Match], texels: &[IVec2], ties: &mut Pool<(usize, usize)>) -> Option<Match> {
+    let min = texels.iter().copied().reduce(IVec2::min)?;
+    // The GPU stops short of a face's right and bottom edges.
+    let end = texels.iter().copied().fold(min.saturating_add(IVec2::ONE), IVec2::max);
+    let cover = |found: &Match| {
+        let (start, stop) = (found.corner, found.corner + found.size);
+        let inside = texels.iter().any(|texel| (texel.cmpge(start) & texel.cmplt(stop)).all());
+        inside.then(|| (end.min(stop) - min.max(start)).element_product())
+    };
+    let most = matches.iter().filter_map(cover).max()?;
+    let mut equals = matches.iter().filter(|found| cover(found) == Some(most));
+    let winner = *equals.next()?;
+    for loser in equals {
+        ties.insert((winner.candidate, loser.candidate));
+    }
+    Some(winner)
+}

@@ -1,0 +1,10 @@
+//! What the model formats of Sony's Psy-Q tools have in common: TMD, and RSD with its sidecars.
+
+mod identify;
+mod link;
+mod records;
+
+pub use self::{
+    link::{Canvas, LightingChoice, Linked, Primitive},
+    records::{Record, Records},
+};
