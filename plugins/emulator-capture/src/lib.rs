@@ -35,7 +35,7 @@ impl Plugin for Capture {
     const ABOUT: About = About::new(
         "emulator-capture",
         env!("CARGO_PKG_VERSION"),
-        "Runs a PlayStation program and captures its 3D scene",
+        "Runs a PS-EXE or a save state and captures its 3D scene",
     )
     .reads(Format::new(source::EXTENSIONS, Kinds::MODEL));
 
@@ -49,6 +49,7 @@ impl Plugin for Capture {
 
     fn read(&self, file: &[u8], job: &Job) -> Result<()> {
         let source = Source::open(file, self.rom(job)?)?;
+        source.warnings.iter().for_each(|warning| job.warn(warning));
         let shots = self.capture(source, &job.name().stem, &|| job.check_cancelled())?;
         for (level, message) in shots.reports {
             if level == Level::Note { job.note(message) } else { job.warn(message) }

@@ -34,7 +34,8 @@ pub struct Capture {
     pub full_textures: bool,
     /// Also save each frame's undisturbed picture beside the output, as `NAME_screen.png`.
     pub screenshot: bool,
-    /// A 512 KiB ROM image to use in place of the native kernel.
+    /// A 512 KiB ROM image to use in place of the native kernel. A save state needs the one that
+    /// it was made with.
     #[schemars(extend("format" = "path"))]
     pub bios: Option<String>,
     #[serde(skip)]

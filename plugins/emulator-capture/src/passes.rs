@@ -47,7 +47,7 @@ impl Capture {
         stem: &str,
         keep_going: &dyn Fn() -> Result<()>,
     ) -> Result<Shots> {
-        let mut reports = Vec::from_iter(source.warning.map(|text| (Level::Warning, text)));
+        let mut reports = Vec::new();
         let mut passes = Passes::new(self, source.machine, source.resumed, keep_going)?;
         let run = passes.capture(&mut reports)?;
         if run.recorder.frames.is_empty() {

@@ -31,7 +31,7 @@ pub fn read(file: &[u8]) -> Result<State> {
         check_version(FORMAT, version, OLDEST..=NEWEST)?;
         None
     };
-    Ok(State { snapshot: snapshot?, emulator: "DuckStation or SwanStation", warning })
+    Ok(State { snapshot: snapshot?, warning })
 }
 
 fn payload(file: &[u8]) -> Result<Cow<'_, [u8]>> {

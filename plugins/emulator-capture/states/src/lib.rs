@@ -19,6 +19,9 @@ use std::ops::RangeInclusive;
 use psxmill_machine::snapshot::{Snapshot, Timer};
 use psxmill_sdk::{Result, bail, binary::Cursor, ensure};
 
+pub const EMULATORS: &str =
+    "DuckStation, SwanStation, Mednafen, Beetle PSX, PCSX ReARMed or PCSX-Redux";
+
 const RAM_SIZE: usize = 2 << 20;
 const LARGE_RAM_SIZE: usize = 8 << 20;
 const ROM_SIZE: usize = 512 << 10;
@@ -27,8 +30,6 @@ const VRAM_PIXELS: usize = 1024 * 512;
 
 pub struct State {
     pub snapshot: Snapshot,
-    /// The emulators that write this format.
-    pub emulator: &'static str,
     /// A reason to doubt the snapshot, in words for the user.
     pub warning: Option<String>,
 }
@@ -43,10 +44,7 @@ pub fn read(file: &[u8]) -> Result<State> {
             "this RetroArch state is from another console or core; \
              the PlayStation cores are SwanStation, Beetle PSX and PCSX ReARMed"
         ),
-        None => bail!(
-            "this is not a save state of DuckStation, SwanStation, Mednafen, Beetle PSX, \
-             PCSX ReARMed or PCSX-Redux; it may be from another console or emulator"
-        ),
+        None => bail!("this is not a PlayStation save state of {EMULATORS}"),
     }
 }
 

@@ -32,7 +32,7 @@ pub fn read(file: &[u8]) -> Result<State> {
         ram,
         gpu,
     };
-    Ok(State { snapshot, emulator: "Mednafen or Beetle PSX", warning: None })
+    Ok(State { snapshot, warning: None })
 }
 
 /// What lies between the preview picture and the padding.

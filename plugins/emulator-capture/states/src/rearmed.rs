@@ -52,7 +52,7 @@ pub fn read(file: &[u8]) -> Result<State> {
         dma,
         gpu,
     };
-    Ok(State { snapshot, emulator: FORMAT, warning: None })
+    Ok(State { snapshot, warning: None })
 }
 
 fn gpu(cursor: &mut Cursor) -> Result<Gpu> {

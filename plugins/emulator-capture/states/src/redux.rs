@@ -39,7 +39,7 @@ pub fn read(file: &[u8]) -> Result<State> {
         timers: timers(&counters, registers.number(7)?)?,
         gpu: display.into_gpu(gpu.bytes(3)?.table(VRAM_PIXELS, "VRAM")?),
     };
-    Ok(State { snapshot, emulator: FORMAT, warning: None })
+    Ok(State { snapshot, warning: None })
 }
 
 fn cpu(registers: &Message) -> Result<Cpu> {
