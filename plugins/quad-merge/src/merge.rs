@@ -54,8 +54,11 @@ enum Fate {
 
 #[inline]
 fn quad(model: &Model, faces: [&Face; 2], turns: [u8; 2], means: &mut Means) -> [Corner; 4] {
-    let halves = faces.map(|face| model.corners_of(face));
-    let turned = |half: usize| [0, 1, 2].map(|i| halves[half][(usize::from(turns[half]) + i) % 3]);
+    let halves = [model.corners_of(faces[0]), model.corners_of(faces[1])];
+    let turned = |half: usize| {
+        let corner = |i: usize| halves[half][(usize::from(turns[half]) + i) % 3];
+        [corner(0), corner(1), corner(2)]
+    };
     let ([a, b, c], [other_b, other_a, d]) = (turned(0), turned(1));
     let mut quad = [a, d, b, c];
     let has_one_normal = |half: &&[Corner]| {

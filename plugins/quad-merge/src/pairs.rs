@@ -13,6 +13,8 @@ const ROUNDING: f32 = 1e-5;
 /// Normals that are meant to be equal still pass a `min_dot` of 1.
 const DOT_ROUNDING: f64 = 1e-9;
 
+/// How many pairs have their corners fetched together.
+const BATCH: usize = 256;
 /// What a [`Pair`] stores for a cosine of 1.
 pub const ONE: i32 = i8::MAX as i32;
 
@@ -109,7 +111,8 @@ impl Pairs {
 
         let ends = triangles.as_flattened();
         let edges = (0..sides as Side).map(|side| {
-            let [from, to, apex] = [side, next(side), next(next(side))].map(|s| ends[s as usize]);
+            let start = |side: Side| ends[side as usize];
+            let (from, to, apex) = (start(side), start(next(side)), start(next(next(side))));
             (from.min(to), Edge { higher: from.max(to), side, apex, rises: from < to })
         });
         let (mut edges, starts) = group(edges, points.len());
@@ -150,15 +153,14 @@ impl Pairs {
         partners
     }
 
-    /// The corner that `side` starts at.
+    /// The corners that `side` starts and ends at.
     #[inline]
-    pub fn corner(&self, model: &Model, side: Side) -> Corner {
-        let face = &model.faces[self.faces[side as usize / 3] as usize];
-        model.corners[(face.first + side % 3) as usize]
-    }
-
     fn ends(&self, model: &Model, side: Side) -> [Corner; 2] {
-        [side, next(side)].map(|side| self.corner(model, side))
+        let first = model.faces[self.faces[side as usize / 3] as usize].first;
+        [
+            model.corners[(first + side % 3) as usize],
+            model.corners[(first + next(side) % 3) as usize],
+        ]
     }
 
     /// Pairs the triangles on an edge, if they are two and run along it in opposite directions.
@@ -170,7 +172,8 @@ impl Pairs {
         }
         let (ab, ba) = if first.rises { (first, second) } else { (second, first) };
         (self.across[ab.side as usize], self.across[ba.side as usize]) = (ba.side, ab.side);
-        let quad = [a, ba.apex, ab.higher, ab.apex].map(|i| points[i as usize].as_dvec3());
+        let at = |point: u32| points[point as usize].as_dvec3();
+        let quad = [at(a), at(ba.apex), at(ab.higher), at(ab.apex)];
         if let Some(pair) = measure([ab.side, ba.side], [a, ab.higher], quad, min_dot) {
             let index = push(&mut self.all, pair);
             (self.folding[ab.side as usize], self.folding[ba.side as usize]) = (index, index);
@@ -184,16 +187,28 @@ impl Pairs {
         if alike && bare && model.skeleton.is_none() && model.extras.0.is_empty() {
             return;
         }
-        for i in 0..self.all.len() {
-            let pair = self.all[i];
-            let [[a, b], [other_b, other_a]] = pair.fold.map(|side| self.ends(model, side));
-            let meeting = [[a, other_a], [b, other_b]];
-            let faces = pair.triangles().map(|triangle| self.faces[triangle]);
-            if is_face_seam(model, faces) || meeting.iter().any(|two| is_corner_seam(model, two)) {
-                pair.fold.iter().for_each(|&side| self.folding[side as usize] = NONE);
-                self.all[i].mergeable = false;
-            } else if pair.mergeable {
-                self.all[i].mergeable = meeting.iter().all(|two| is_smooth(model, two, min_dot));
+        let mut meetings = Vec::with_capacity(BATCH);
+        for start in (0..self.all.len()).step_by(BATCH) {
+            // Fetching corners in a loop with no branches lets the cache misses overlap.
+            meetings.extend(self.all[start..].iter().take(BATCH).map(|pair| {
+                let [a, b] = self.ends(model, pair.fold[0]);
+                let [other_b, other_a] = self.ends(model, pair.fold[1]);
+                [[a, other_a], [b, other_b]]
+            }));
+            for (pair, [at_a, at_b]) in self.all[start..].iter_mut().zip(meetings.drain(..)) {
+                let [first, second] = pair.triangles();
+                if is_face_seam(model, [self.faces[first], self.faces[second]])
+                    || is_corner_seam(model, &at_a)
+                    || is_corner_seam(model, &at_b)
+                {
+                    pair.fold.iter().for_each(|&side| self.folding[side as usize] = NONE);
+                    pair.mergeable = false;
+                }
+                // Flat-shaded halves meet with the same two normals at both ends.
+                let same = at_a[0].normal == at_b[0].normal && at_a[1].normal == at_b[1].normal;
+                pair.mergeable = pair.mergeable
+                    && is_smooth(model, &at_a, min_dot)
+                    && (same || is_smooth(model, &at_b, min_dot));
             }
         }
     }
@@ -234,43 +249,50 @@ fn measure(fold: [Side; 2], ends: [u32; 2], quad: [DVec3; 4], min_dot: f64) -> O
     let second = (a - b).cross(d - b).try_normalize()?;
     let (flatness, normal) = (first.dot(second), first + second);
     let least_turn = LEAST_TURN * normal.length();
-    let directions = [d - a, b - d, c - b, a - c].map(DVec3::normalize);
+    let edges = [d - a, b - d, c - b, a - c];
     let (mut cosines, mut convex) = ([0; 4], true);
     for i in 0..4 {
-        let (incoming, outgoing) = (directions[(i + 3) % 4], directions[i]);
-        convex &= incoming.cross(outgoing).dot(normal) > least_turn;
-        cosines[i] = (incoming.dot(outgoing) * -f64::from(ONE)) as i8;
+        let (incoming, outgoing) = (edges[(i + 3) % 4], edges[i]);
+        let lengths = (incoming.length_squared() * outgoing.length_squared()).sqrt();
+        convex &= incoming.cross(outgoing).dot(normal) > least_turn * lengths;
+        cosines[i] = (incoming.dot(outgoing) / lengths * -f64::from(ONE)) as i8;
     }
     let mergeable = convex && flatness + DOT_ROUNDING >= min_dot;
     Some(Pair { fold, ends, cosines, flatness: (flatness * f64::from(ONE)) as i8, mergeable })
 }
 
+#[inline]
 fn is_face_seam(model: &Model, faces: [u32; 2]) -> bool {
-    let [first, second] = faces.map(|face| &model.faces[face as usize]);
+    let (first, second) = (&model.faces[faces[0] as usize], &model.faces[faces[1] as usize]);
     (first.material, first.object) != (second.material, second.object)
         || extras_differ(model, Owner::Face, faces)
 }
 
 /// Whether two corners at one point differ in more than their normals.
+#[inline]
 fn is_corner_seam(model: &Model, [a, b]: &[Corner; 2]) -> bool {
     let differ = |values: [Option<Vec3>; 2]| match values {
         [Some(a), Some(b)] => !a.abs_diff_eq(b, ROUNDING),
         _ => true,
     };
+    let uv = |corner| Some(model.uv(corner)?.extend(0.0));
     let bone = |corner: &Corner| {
         model.skeleton.as_ref().map(|skeleton| skeleton.bone_of_position[corner.position as usize])
     };
-    (a.uv != b.uv && differ([a, b].map(|corner| Some(model.uv(corner)?.extend(0.0)))))
-        || (a.color != b.color && differ([a, b].map(|corner| model.color(corner))))
+    (a.uv != b.uv && differ([uv(a), uv(b)]))
+        || (a.color != b.color && differ([model.color(a), model.color(b)]))
         || (a.position != b.position
             && (bone(a) != bone(b)
                 || extras_differ(model, Owner::Position, [a.position, b.position])))
 }
 
+#[inline]
 fn extras_differ(model: &Model, owner: Owner, [first, second]: [u32; 2]) -> bool {
-    !model.extras.records(owner, first).eq(model.extras.records(owner, second))
+    !model.extras.0.is_empty()
+        && !model.extras.records(owner, first).eq(model.extras.records(owner, second))
 }
 
+#[inline]
 fn is_smooth(model: &Model, [a, b]: &[Corner; 2], min_dot: f64) -> bool {
     a.normal == b.normal
         || model.normal(a).zip(model.normal(b)).is_some_and(|(a, b)| {

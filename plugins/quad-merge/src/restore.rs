@@ -47,7 +47,7 @@ pub fn likeliest(pairs: &Pairs) -> Vec<u32> {
             pairs.all.get(pairs.folding[side as usize] as usize).filter(|pair| pair.mergeable)
         }));
     }
-    left.sort_by_key(|pair| -merit(pairs, pair));
+    left.sort_by_cached_key(|pair| -merit(pairs, pair));
     for [first, second] in left.into_iter().map(Pair::triangles) {
         if mates[first] == NONE && mates[second] == NONE {
             (mates[first], mates[second]) = (second as u32, first as u32);
