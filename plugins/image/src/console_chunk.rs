@@ -110,7 +110,8 @@ pub fn restore(picture: &Image, chunk: &[u8]) -> Result<Image> {
     let header: Header = chunk.read("the header")?;
     let Header { size, palettes, clut_width, place: [pixels, clut], .. } = header;
     let Some(depth) = Depth::from_bits(header.bits.into()) else { bail!("the depth is unknown") };
-    ensure!(clut_width <= u16::MAX.into(), "the palettes' width is {clut_width}");
+    let sound = clut_width <= u16::MAX.into() && palettes <= header.entries.max(1);
+    ensure!(sound, "the palettes' shape is impossible");
     let colors = match (palettes > 0, header.has_words != 0) {
         (true, true) => Colors::Words(chunk.table(header.entries as usize, "the palettes")?),
         (true, false) => Colors::Rgba(chunk.table(header.entries as usize, "the palettes")?),

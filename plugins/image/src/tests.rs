@@ -116,6 +116,14 @@ fn other_formats_read_upright_whatever_their_extension() {
 }
 
 #[test]
+fn an_unused_alpha_channel_is_opaque() {
+    let header = [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 0, 1, 0, 32, 0];
+    let tga = |alpha| read("a.tga", &[&header[..], &[3, 2, 1, 0, 6, 5, 4, alpha]].concat());
+    assert_eq!(tga(0).to_rgba(0), [[1, 2, 3, 255], [4, 5, 6, 255]]);
+    assert_eq!(tga(200).to_rgba(0), [[1, 2, 3, 0], [4, 5, 6, 200]]);
+}
+
+#[test]
 fn a_console_image_comes_back_whole() {
     for image in console_images() {
         assert_eq!(read("a.png", &write(&image)), image);

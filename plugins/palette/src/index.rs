@@ -29,12 +29,11 @@ pub fn exactly(texels: &[Texel], most: usize, distinct: bool) -> Option<(Vec<Wor
     Some((firsts.into_iter().map(Texel::word).collect(), indices))
 }
 
-/// The best palette of at most `most` entries that the options' effort finds. A clear entry comes
+/// The best palette that the options allow. A clear entry comes
 /// first, then the solid ones, then the blended ones.
 pub fn approximately(
     texels: &[Texel],
     width: usize,
-    most: usize,
     options: &Palette,
     job: &Job,
 ) -> Result<(Vec<Word>, Vec<u8>)> {
@@ -45,7 +44,7 @@ pub fn approximately(
         kinds.map(|kind| if has(kind) { Cloud::coarse(of_kind(kind)) } else { Cloud::default() });
 
     let mut palette = Vec::from_iter(has(Kind::Clear).then_some(Word::CLEAR));
-    let shares = share_out(most - palette.len(), &clouds);
+    let shares = share_out(options.most() - palette.len(), &clouds);
     let mut finders = Vec::new();
     for ((kind, cloud), share) in kinds.into_iter().zip(&clouds).zip(shares) {
         let colors = quantise::palette(cloud, of_kind(kind), share, options.effort, job)?;

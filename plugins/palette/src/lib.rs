@@ -34,6 +34,16 @@ pub struct Palette {
     pub translucent: bool,
 }
 
+// Extras that tell later plugins what this one did, so that they do not look for what is gone.
+/// Holds the key that was made clear.
+const KEYED: &str = "palette.color_key";
+/// Colours were rounded to five bits.
+const ROUNDED: &str = "palette.rounded";
+/// Colours were merged, or the image was scaled.
+const REDUCED: &str = "palette.reduced";
+/// Translucent colours were made solid.
+const ALPHA_LOST: &str = "palette.alpha_lost";
+
 impl Default for Palette {
     fn default() -> Self {
         Self {
@@ -53,7 +63,7 @@ impl Plugin for Palette {
             .step(Step::taking(Kinds::IMAGE));
 
     fn check(&self) -> Result<()> {
-        let (colors, size) = (self.colors.unwrap_or(256), self.max_size);
+        let (colors, size) = (self.most(), self.max_size);
         ensure!(matches!(colors, 16 | 256), "`colors` is {colors}, and must be 16 or 256");
         ensure!((1..=PAGE_TEXELS).contains(&size), "`max_size` is {size}, and must be 1 to 256");
         Ok(())
@@ -63,7 +73,7 @@ impl Plugin for Palette {
         let mut image = asset.into_image()?;
         if let Some(key) = self.color_key {
             image.colors.clear_key(key);
-            image.extras.set("palette.color_key", Owner::Asset, &[key]);
+            image.extras.set(KEYED, Owner::Asset, &[key]);
         }
         if !self.is_finished(&image) {
             self.reduce(&mut image, job)?;
@@ -73,12 +83,19 @@ impl Plugin for Palette {
 }
 
 impl Palette {
-    /// Whether the image is indexed for the console already, with no more colours than asked for.
+    /// The most colours that an image may keep.
+    fn most(&self) -> usize {
+        self.colors.unwrap_or(256)
+    }
+
+    fn has_few_enough_colors(&self, image: &Image) -> bool {
+        image.layout.depth.palette_len().is_some_and(|len| len <= self.most())
+    }
+
+    /// Whether the image is indexed for the console already, as a TIM is.
     fn is_finished(&self, image: &Image) -> bool {
         let for_console = matches!(image.colors, Colors::Words(_)) || image.layout.place.is_some();
-        let len = image.layout.depth.palette_len();
-        image.layout.size.contains(&0)
-            || for_console && len.is_some_and(|len| len <= self.colors.unwrap_or(256))
+        image.layout.size.contains(&0) || for_console && self.has_few_enough_colors(image)
     }
 
     fn reduce(&self, image: &mut Image, job: &Job) -> Result<()> {
@@ -87,49 +104,49 @@ impl Palette {
             palettes <= 1,
             "its {palettes} palettes share their indices, so they cannot be reduced to 16 colours"
         );
-        let (texels, alpha_lost) = texel::of(&image.colors, self.translucent);
-        let mut recolored = !texels.iter().all(|texel| texel.is_exact());
-        let (size, new_size) = (image.layout.size, self.size_for(image));
-        let most = self.colors.unwrap_or(256);
-        let keeps_palette = image.layout.depth.palette_len().is_some_and(|len| len <= most);
-
-        let palette = if keeps_palette && new_size == size {
-            texels.into_iter().map(Texel::word).collect()
+        let (mut texels, alpha_lost) = texel::of(&image.colors, self.translucent);
+        mark(image, ALPHA_LOST, alpha_lost);
+        mark(image, ROUNDED, !texels.iter().all(|texel| texel.is_exact()));
+        let size = self.size_for(image);
+        if self.has_few_enough_colors(image) && size == image.layout.size {
+            image.colors = Colors::Words(texels.into_iter().map(Texel::word).collect());
         } else {
-            let mut pixels =
-                if image.is_indexed() { look_up(&texels, &image.indices) } else { texels };
-            if new_size != size {
-                let ([width, height], [new_width, new_height]) = (size, new_size);
-                job.warn(format_args!(
-                    "scaled from {width}x{height} to {new_width}x{new_height}, because a model \
-                     samples it and `palette.max_size` is {}",
-                    self.max_size
-                ));
-                (pixels, recolored) = (scale::down(&pixels, size, new_size), true);
-                image.layout.size = new_size;
+            if image.is_indexed() {
+                texels = look_up(&texels, &image.indices);
             }
-            let exact = index::exactly(&pixels, most, self.dither);
-            let len = exact.as_ref().map_or(most, |(palette, _)| palette.len());
-            recolored |= exact.is_none();
-            let (palette, indices) = match exact {
-                Some(exact) => exact,
-                None => index::approximately(&pixels, new_size[0] as usize, most, self, job)?,
-            };
-            image.indices = indices;
-            image.layout.depth = if len <= 16 { Depth::Four } else { Depth::Eight };
-            palette
-        };
+            if size != image.layout.size {
+                texels = self.scale(image, &texels, size, job);
+            }
+            self.index(image, &texels, job)?;
+        }
         if self.colors == Some(256) {
             image.layout.depth = Depth::Eight;
         }
-        image.colors = Colors::Words(palette);
         (image.layout.palettes, image.layout.clut_width) = (1, 0);
+        Ok(())
+    }
 
-        // These tell a writer that its own colour key or alpha rule would come too late.
-        let marks = [("palette.recolored", recolored), ("palette.alpha_lost", alpha_lost)];
-        for (mark, _) in marks.into_iter().filter(|(_, applies)| *applies) {
-            image.extras.set::<u8>(mark, Owner::Asset, &[]);
-        }
+    fn scale(&self, image: &mut Image, texels: &[Texel], size: [u32; 2], job: &Job) -> Vec<Texel> {
+        let old = std::mem::replace(&mut image.layout.size, size);
+        job.warn(format_args!(
+            "scaled from {}x{} to {}x{}, because a model samples it and `palette.max_size` is {}",
+            old[0], old[1], size[0], size[1], self.max_size
+        ));
+        mark(image, REDUCED, true);
+        scale::down(texels, old, size)
+    }
+
+    /// Gives the image a new palette and indices.
+    fn index(&self, image: &mut Image, texels: &[Texel], job: &Job) -> Result<()> {
+        let exact = index::exactly(texels, self.most(), self.dither);
+        let len = exact.as_ref().map_or(self.most(), |(palette, _)| palette.len());
+        mark(image, REDUCED, exact.is_none());
+        let (palette, indices) = match exact {
+            Some(exact) => exact,
+            None => index::approximately(texels, image.layout.size[0] as usize, self, job)?,
+        };
+        (image.colors, image.indices) = (Colors::Words(palette), indices);
+        image.layout.depth = if len <= 16 { Depth::Four } else { Depth::Eight };
         Ok(())
     }
 
@@ -141,6 +158,12 @@ impl Palette {
             return size;
         }
         size.map(|side| ((side * self.max_size + longest / 2) / longest).max(1))
+    }
+}
+
+fn mark(image: &mut Image, name: &str, applies: bool) {
+    if applies {
+        image.extras.set::<u8>(name, Owner::Asset, &[]);
     }
 }
 

@@ -111,6 +111,8 @@ impl Tim {
     /// The image with every option applied. Applying them again changes nothing.
     fn finish(&self, mut image: Image, like: Option<&like::Original>, job: &Job) -> Result<Image> {
         let (before, placed_by_step) = (image.layout, place::is_from_a_step(&image));
+        let longest = before.palettes.max(before.clut_width);
+        ensure!(longest <= u16::MAX.into(), "a palette block {longest} long does not fit in a TIM");
         let asked = self.color_key.is_some() || like.is_some();
         if asked && image.extras.get::<u8>(RECOLORED, Owner::Asset).is_none() {
             if let Some(key) = self.color_key {

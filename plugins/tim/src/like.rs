@@ -2,7 +2,7 @@
 
 use psxmill_sdk::{Image, Job, Layout, Name, Result, bail, ensure, paths, text::plural};
 
-use crate::{Tim, place, read, repaint, write};
+use crate::{Tim, place, read, repaint, transparency::is_marked, write};
 
 /// A TIM file, and which of its images and palettes a picture shows.
 pub struct Original {
@@ -25,7 +25,8 @@ impl Original {
         };
         let whole = &name.stem[..];
         let (of_image, palette) = numbered(whole, "_p").unwrap_or((whole, 0));
-        let (of_file, number) = numbered(of_image, "_").unwrap_or((of_image, 1));
+        let (of_file, number) =
+            numbered(of_image, "_").filter(|&(_, n)| n > 1).unwrap_or((of_image, 1));
         let readings = [(whole, 1, 0), (of_image, 1, palette), (of_file, number, palette)];
         let mut found = readings.into_iter().map(|(stem, n, palette)| (find(stem), n, palette));
         let Some((found, number, palette)) = found.find(|(found, ..)| found.exists) else {
@@ -34,7 +35,7 @@ impl Original {
         let path = found.path;
         let images = read::images(job.read(&path)?, options.mixed_depth());
         let (images, _) = images.map_err(|error| error.within(&path))?;
-        let image = (number as usize).wrapping_sub(1);
+        let image = number as usize - 1;
         ensure!(
             images.get(image).is_some_and(|image| palette < image.layout.palettes.max(1)),
             "`tim.like` names {}, which was not found, and {path} with its {} has no such part",
@@ -46,6 +47,11 @@ impl Original {
 
     /// The original with the changes that `picture` shows.
     pub fn repainted(&self, picture: &Image, job: &Job) -> Result<Image> {
+        ensure!(
+            !is_marked(picture, "palette.reduced"),
+            "the `palette` step has changed its pixels, so `tim.like` cannot tell which were \
+             repainted; leave that step out, since the original's palette is used"
+        );
         let original = &self.images[self.image];
         let mut image = repaint::repaint(original, self.palette, picture, job)?;
         let ([w, h], [old_w, old_h]) = (image.layout.vram_size(), original.layout.vram_size());
@@ -97,5 +103,5 @@ impl Original {
 /// What comes before a final `separator` and number, and the number.
 fn numbered<'a>(stem: &'a str, separator: &str) -> Option<(&'a str, u32)> {
     let (start, number) = stem.rsplit_once(separator)?;
-    Some((start, number.parse().ok()?))
+    Some((start, number.parse().ok().filter(|n: &u32| n.to_string() == number)?))
 }

@@ -126,7 +126,8 @@ pub fn outside_vram(what: &str, rect: Rect) -> Option<String> {
 fn clut_block(cursor: &mut Cursor) -> Result<(Rect, Vec<Word>)> {
     let start = cursor.offset();
     let (length, rect) = block_header(cursor, "the palettes' header")?;
-    limits::count(rect.halfwords() as u64, "palette entries")?;
+    let ([w, h], fits) = (rect.size, rect.halfwords() <= (VRAM_SIZE[0] * VRAM_SIZE[1]) as usize);
+    ensure!(fits, "offset {start}: its palettes are {w}x{h}, which is more than all of VRAM");
     let words = cursor.table(rect.halfwords(), "the palettes")?;
     // The length may count padding. It is believed if a sound block is where it says.
     let stated = cursor.at(start.saturating_add(length));

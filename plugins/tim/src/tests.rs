@@ -276,6 +276,9 @@ fn like_rebuilds_a_file_of_several_images_and_knows_their_names() {
         written("a.png", picture(&four_bit(), 0)),
         [&four_bit()[..], &second, &four_bit()].concat()
     );
+    for stranger in ["a_1.png", "a_02.png", "a_4.png", "a_p2.png"] {
+        assert!(bench.write(stranger, red.clone()).is_err(), "{stranger}");
+    }
     assert_eq!(written("a_2.png", red), second);
     assert_eq!(written("a_3_p1.png", picture(&four_bit(), 1)), four_bit());
 }
@@ -296,6 +299,7 @@ fn messages() {
         four_bit()[..90].to_vec(),
         tim(2, &[([0, 0, 8000, 8000], &[])]),
         tim(2, &[([0, 0, 65535, 65535], &[])]),
+        tim(8, &[([0, 0, 65535, 65535], &[])]),
         [four_bit(), vec![1; 16]].concat(),
         tim(8, &[([324, 512, 16, 1], &counting(16)), ([1023, 0, 2, 1], &[0, 0])]),
     ];
@@ -307,7 +311,7 @@ fn messages() {
     let (mut sampled, mut reduced) = (placed.clone(), placed.clone());
     placed.layout.place = Some(Place { pixels: [320, 0], clut: [0, 480] });
     sampled.layout.usage = Usage::SAMPLED;
-    reduced.extras.set::<u8>("palette.recolored", Owner::Asset, &[]);
+    reduced.extras.set::<u8>("palette.reduced", Owner::Asset, &[]);
     let like = bench().option("like", "orig/{stem}.tim");
     let writes = [
         (bench().option("bpp", 5), row(&[RED])),
@@ -320,7 +324,8 @@ fn messages() {
         (bench().option("origin", [0, 256]), row(&[RED])),
         (bench(), sampled),
         (bench(), row(&[RED; 1026])),
-        (bench().option("color_key", [255, 0, 255]), reduced),
+        (bench().option("color_key", [255, 0, 255]), reduced.clone()),
+        (like.clone().file("orig/a.tim", four_bit()), reduced),
         (like.clone(), row(&[RED])),
         (like.file("orig/a.tim", four_bit()), row(&[RED; 8])),
     ];

@@ -46,7 +46,7 @@ impl Stp {
 pub fn clear_key(image: &mut Image, key: [u8; 3]) -> Result<()> {
     if image.extras.get("palette.color_key", Owner::Asset) != Some(vec![key]) {
         ensure!(
-            !is_marked(image, "palette.recolored"),
+            !is_marked(image, "palette.rounded") && !is_marked(image, "palette.reduced"),
             "the `palette` step has changed its colours, so the key can no longer be found; \
              set `palette.color_key = {key:?}` instead of `tim.color_key`"
         );
@@ -55,6 +55,7 @@ pub fn clear_key(image: &mut Image, key: [u8; 3]) -> Result<()> {
     Ok(())
 }
 
-fn is_marked(image: &Image, mark: &str) -> bool {
+/// Whether a step has left this mark on the image.
+pub fn is_marked(image: &Image, mark: &str) -> bool {
     image.extras.0.iter().any(|extra| extra.name == mark)
 }

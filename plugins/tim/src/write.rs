@@ -14,7 +14,7 @@ pub fn encode(image: &mut Image) -> Vec<u8> {
         Some(stored) => kept_block(image, stored).unwrap_or_else(|| palette_block(image)),
         None => palette_block(image),
     };
-    let mode = stored.map_or(depth as u16, |stored| stored.mode.max(depth as u16) & 7);
+    let mode = if stored.is_some_and(|stored| stored.mode == MIXED) { MIXED } else { depth as u16 };
     let pixels = pixel_rect(image);
 
     let mut file = Vec::with_capacity(8 + 2 * BLOCK_HEADER + clut.bytes() + pixels.bytes());
