@@ -7,6 +7,7 @@ mod materials;
 mod mtl;
 mod objects;
 mod parse;
+mod quick;
 mod rig;
 mod scan;
 mod smooth;
@@ -27,7 +28,8 @@ pub struct Document {
     objects: Vec<objects::Heading>,
     groups: Vec<objects::Heading>,
     smoothing: Vec<smooth::Run>,
-    rig: rig::Rig,
+    /// Whether it has the statements of the Madnight engine's Blender add-on.
+    from_add_on: bool,
     warnings: Vec<String>,
 }
 
@@ -43,8 +45,7 @@ impl Document {
         objects::assign(&mut model, self.objects, self.groups);
         materials::assign(&mut model, &self.material_names, &self.libraries, job)?;
         model.apply_tags();
-        colors::assign(&mut model, self.colors, white, self.rig.is_stated());
-        self.rig.assign(&mut model)?;
+        colors::assign(&mut model, self.colors, white, self.from_add_on);
         // Stated shading marks a model from a console file, whose folds are as the GPU draws them.
         if model.materials.iter().any(|material| material.shading == Shading::Unstated) {
             model.refold_concave_quads();

@@ -92,7 +92,9 @@ fn option_numbers(scanner: &mut Scanner, default: Vec2) -> Vec2 {
     let mut numbers = default.extend(0.0).to_array();
     for slot in &mut numbers {
         let mut ahead = *scanner;
-        let Some(number) = scan::number(ahead.word()).filter(|n| n.is_finite()) else { break };
+        let Some(number) = scan::number(ahead.word()).filter(|&n| scan::is_usable(n)) else {
+            break;
+        };
         (*slot, *scanner) = (number, ahead);
     }
     Vec3::from(numbers).truncate()

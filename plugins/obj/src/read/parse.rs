@@ -7,7 +7,9 @@ use psxmill_sdk::{
 use super::{
     Document,
     objects::Heading,
-    scan::{self, Scanner, quoted},
+    quick,
+    rig::Rig,
+    scan::{self, Scanner},
     smooth::Run,
 };
 
@@ -21,6 +23,8 @@ impl Document {
         let mut parser = Parser::new(&text);
         while let Some(keyword) = parser.scanner.keyword() {
             parser.statement(keyword)?;
+            let Parser { scanner, document, material, .. } = &mut parser;
+            scanner.at = quick::lines(scanner.text, scanner.at, document, material.1);
         }
         parser.finish()
     }
@@ -34,6 +38,7 @@ struct Parser<'a> {
     material: (&'a [u8], Option<u32>),
     /// For each pool, the highest number that was named before it was listed, and where.
     ahead: [Option<(i64, usize)>; 3],
+    rig: Rig,
     not_finite: Oddity,
     two_corners: Oddity,
     free_form: Oddity,
@@ -72,6 +77,7 @@ impl<'a> Parser<'a> {
             materials: Pool::default(),
             material: (b"", None),
             ahead: [None; 3],
+            rig: Rig::default(),
             not_finite: Oddity::default(),
             two_corners: Oddity::default(),
             free_form: Oddity::default(),
@@ -100,20 +106,20 @@ impl<'a> Parser<'a> {
             b"usemtl" => self.material = (scanner.name(), None),
             b"mtllib" => document.libraries.push(text::decode(scanner.name()).into()),
             b"aabb" | b"bsphere" | b"skel" | b"bone" | b"vw" => {
-                document.rig.statement(keyword, scanner)?;
+                self.rig.statement(keyword, scanner)?;
             }
             b"curv" | b"curv2" | b"surf" => self.free_form.found(scanner.at),
             b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"parm" | b"trim" | b"hole"
             | b"scrv" | b"sp" | b"end" | b"con" | b"mg" | b"bevel" | b"c_interp" | b"d_interp"
             | b"lod" | b"maplib" | b"usemap" | b"shadow_obj" | b"trace_obj" | b"ctech"
             | b"stech" => {}
+            _ if !is_word(keyword) || scanner.is_cut_off() => {
+                return Err(scanner.expected("a statement such as `v` or `f`", keyword));
+            }
             _ if keyword.iter().any(u8::is_ascii_uppercase) => {
                 return self.statement(&keyword.to_ascii_lowercase());
             }
-            _ if keyword.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'_') => {
-                self.unknown.found(scanner.at);
-            }
-            _ => return Err(scanner.expected("a statement such as `v` or `f`", keyword)),
+            _ => self.unknown.found(scanner.at),
         }
         self.scanner.skip_statement();
         Ok(())
@@ -154,7 +160,7 @@ impl<'a> Parser<'a> {
                 *number = self.scanner.any_number()?;
             }
         }
-        if !Vec3::from(numbers).is_finite() {
+        if !numbers.into_iter().all(scan::is_usable) {
             self.not_finite.found(self.scanner.at);
             numbers = [0.0; 3];
         }
@@ -245,6 +251,8 @@ impl<'a> Parser<'a> {
     fn finish(mut self) -> Result<Document> {
         self.check_indices()?;
         let scanner = self.scanner;
+        self.document.from_add_on = self.rig.is_stated();
+        self.rig.assign(&mut self.document.model, scanner)?;
         match self.document.model.faces.len() {
             0 if self.free_form.count > 0 => {
                 let error = error!("there are only curves and surfaces; export them as polygons");
@@ -294,11 +302,15 @@ impl<'a> Parser<'a> {
     }
 }
 
+fn is_word(keyword: &[u8]) -> bool {
+    keyword.first().is_some_and(u8::is_ascii_alphabetic)
+        && keyword.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
 fn corner_count(len: usize) -> Error {
     error!("a face has {}, and may have 3 to {}", plural(len, "corner"), limits::FACE_CORNERS)
 }
 
 fn no_such(pool: usize, number: i64, len: usize) -> Error {
-    let (name, number) = (POOLS[pool], quoted(number.to_string().as_bytes()));
-    error!("there is no {name} {number}: they count from 1, and the file lists {len}")
+    error!("there is no {} {number}: they count from 1, and the file lists {len}", POOLS[pool])
 }

@@ -1,6 +1,6 @@
 //! The statements that the Madnight engine's Blender add-on adds: bounds and a skeleton.
 
-use psxmill_sdk::{Bone, Model, NONE, Quat, Result, Skeleton, Vec3, ensure, error, text};
+use psxmill_sdk::{Bone, Model, NONE, Quat, Result, Skeleton, Vec3, error, text};
 
 use super::scan::Scanner;
 
@@ -11,8 +11,16 @@ pub struct Rig {
     /// The count after `skel`.
     bone_count: Option<i64>,
     bones: Vec<Bone>,
-    /// The vertex number and the bone of each `vw`.
-    weights: Vec<(i64, u32)>,
+    /// Where the last `skel` or `bone` is.
+    last_bone_at: usize,
+    weights: Vec<Weight>,
+}
+
+/// A `vw` statement.
+struct Weight {
+    at: usize,
+    vertex: i64,
+    bone: u32,
 }
 
 impl Rig {
@@ -26,13 +34,16 @@ impl Rig {
                 self.stated_box = Some([scanner.numbers()?.into(), scanner.numbers()?.into()])
             }
             b"bsphere" => self.stated_sphere = Some((scanner.numbers()?.into(), scanner.number()?)),
-            b"skel" => self.bone_count = Some(scanner.integer()?),
+            b"skel" => {
+                (self.last_bone_at, self.bone_count) = (scanner.at, Some(scanner.integer()?))
+            }
             b"bone" => self.bone(scanner)?,
             // Without `skel`, it is another program's statement of the same name.
             _ if self.bone_count.is_none() => {}
             _ => {
-                let weight = (scanner.integer()?, self.bone_index(scanner)?.unwrap_or(NONE));
-                self.weights.push(weight);
+                let (vertex, bone) =
+                    (scanner.integer()?, self.bone_index(scanner)?.unwrap_or(NONE));
+                self.weights.push(Weight { at: scanner.at, vertex, bone });
             }
         }
         Ok(())
@@ -40,6 +51,7 @@ impl Rig {
 
     /// `bone ID NAME PARENT X Y Z QW QX QY QZ`. Bones are numbered by their order, not their ID.
     fn bone(&mut self, scanner: &mut Scanner) -> Result<()> {
+        self.last_bone_at = scanner.at;
         scanner.integer()?;
         let mut ahead = *scanner;
         let words = std::iter::from_fn(|| ahead.has_more().then(|| ahead.word())).count();
@@ -59,24 +71,29 @@ impl Rig {
         Ok(index.try_into().ok())
     }
 
-    pub fn assign(self, model: &mut Model) -> Result<()> {
+    /// Puts it into the model, once `end` is at the end of the file.
+    pub fn assign(self, model: &mut Model, end: Scanner) -> Result<()> {
         (model.stated_box, model.stated_sphere) = (self.stated_box, self.stated_sphere);
         let (stated, listed) = (self.bone_count.unwrap_or(0), self.bones.len());
-        ensure!(
-            stated == listed as i64,
-            "`skel` states {stated} bones, and the file lists {listed}"
-        );
+        if stated != listed as i64 {
+            let error = error!("`skel` states {stated} bones, and the file lists {listed}");
+            return Err(end.moved_to(self.last_bone_at).fail(error));
+        }
         if listed == 0 {
             return Ok(());
         }
         // The add-on numbers each object's vertices from 1 again, and lists every one.
         let len = model.positions.len();
-        let starts_again = self.weights.iter().filter(|(vertex, _)| *vertex == 1).count() > 1;
+        let starts_again = self.weights.iter().filter(|weight| weight.vertex == 1).count() > 1;
         let mut bone_of_position = vec![NONE; len];
-        for (&(vertex, bone), in_order) in self.weights.iter().zip(1..) {
-            let vertex = if starts_again { in_order } else { vertex };
-            ensure!((1..=len as i64).contains(&vertex), "`vw` names vertex {vertex} of {len}");
-            bone_of_position[vertex as usize - 1] = bone;
+        for (weight, in_order) in self.weights.iter().zip(1..) {
+            let vertex = if starts_again { in_order } else { weight.vertex };
+            if !(1..=len as i64).contains(&vertex) {
+                return Err(end
+                    .moved_to(weight.at)
+                    .fail(error!("`vw` names vertex {vertex} of {len}")));
+            }
+            bone_of_position[vertex as usize - 1] = weight.bone;
         }
         model.skeleton = Some(Skeleton { bones: self.bones, bone_of_position });
         Ok(())

@@ -4,8 +4,6 @@ use std::borrow::Cow;
 
 use psxmill_sdk::{Error, Result, error, text};
 
-use super::digits::{self, WINDOW, Window};
-
 /// A file's text without its byte order mark, with ASCII as single bytes.
 pub fn narrow(file: &[u8]) -> Cow<'_, [u8]> {
     match file {
@@ -15,7 +13,7 @@ pub fn narrow(file: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// A word as messages show it.
-pub fn quoted(word: &[u8]) -> String {
+fn quoted(word: &[u8]) -> String {
     let shown = text::one_line(&text::decode(&word[..word.len().min(40)]));
     if word.is_empty() { "the end of the line".into() } else { format!("`{shown}`") }
 }
@@ -32,10 +30,18 @@ pub fn number(word: &[u8]) -> Option<f32> {
     })
 }
 
+/// Small enough that the product of two is finite.
+const LARGEST: f32 = 1e18;
+
+/// Whether `number` is finite, and stays so when it is scaled.
+pub fn is_usable(number: f32) -> bool {
+    number.abs() <= LARGEST
+}
+
 /// A place in a file. The end of the file reads as the end of a line.
 #[derive(Clone, Copy)]
 pub struct Scanner<'a> {
-    text: &'a [u8],
+    pub text: &'a [u8],
     pub at: usize,
 }
 
@@ -109,13 +115,6 @@ impl<'a> Scanner<'a> {
     /// The next word as a number, which may not be finite.
     #[inline]
     pub fn any_number(&mut self) -> Result<f32> {
-        self.has_more();
-        if let Some((value, len)) = self.window().and_then(digits::decimal)
-            && self.text[self.at + len] <= b' '
-        {
-            self.at += len;
-            return Ok(value);
-        }
         let word = self.word();
         // The `#` of `1.#IND` starts no comment.
         let word = if word.ends_with(b"1.") && self.peek() == b'#' { self.nan(word) } else { word };
@@ -129,18 +128,14 @@ impl<'a> Scanner<'a> {
         &self.text[from..self.at]
     }
 
-    /// The next word as a finite number.
+    /// The next word as a number that [`is_usable`].
     pub fn number(&mut self) -> Result<f32> {
         let mut before = *self;
-        let value = self.any_number()?;
-        if value.is_finite() {
-            Ok(value)
-        } else {
-            Err(self.expected("a finite number", before.word()))
-        }
+        let value = Some(self.any_number()?).filter(|&value| is_usable(value));
+        value.ok_or_else(|| self.expected(&format!("a number within ±{LARGEST:e}"), before.word()))
     }
 
-    /// The next words as finite numbers.
+    /// The next words as such numbers.
     pub fn numbers<const N: usize>(&mut self) -> Result<[f32; N]> {
         let mut numbers = [0.0; N];
         for number in &mut numbers {
@@ -153,12 +148,6 @@ impl<'a> Scanner<'a> {
     pub fn integer(&mut self) -> Result<i64> {
         let word = self.word();
         integer(word).ok_or_else(|| self.expected("a whole number", word))
-    }
-
-    /// The bytes ahead, unless the file ends in them.
-    #[inline(always)]
-    pub fn window(&self) -> Option<&'a Window> {
-        self.text.get(self.at..)?.first_chunk::<WINDOW>()
     }
 
     /// Whether the file ends here, with no line end.

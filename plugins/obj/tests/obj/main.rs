@@ -1,6 +1,8 @@
 //! The plugin through its ABI, on files written for these tests.
 
+mod materials;
 mod reading;
+mod syntax;
 mod writing;
 
 use psxmill_obj::Obj;
@@ -20,4 +22,10 @@ fn hut() -> Model {
 
 fn read(text: &str) -> Model {
     bench().read("a.obj", text).unwrap().model().unwrap()
+}
+
+/// The position indices of each face.
+fn outlines(model: &Model) -> Vec<Vec<u32>> {
+    let outline = |face| model.corners_of(face).iter().map(|corner| corner.position).collect();
+    model.faces.iter().map(outline).collect()
 }
