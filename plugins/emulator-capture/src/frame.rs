@@ -1,6 +1,7 @@
 //! One of the program's frames: which of its polygons are faces in space, and which are not.
 
 use foldhash::{HashMap, HashSet};
+use psxmill_machine::Tag;
 use psxmill_machine::gpu::{Corner, Primitive, Shape};
 use psxmill_sdk::Image;
 
@@ -33,6 +34,8 @@ pub struct Face {
 pub enum Link {
     /// Its corners were followed from the GTE.
     Tracked,
+    /// Its corners came from the GTE, but their tags got muddled, so their pixels decide.
+    Recovered,
     /// Its corners are on pixels where the GTE put vertices.
     Matched,
     /// The same, but it has a sprite's shape.
@@ -65,18 +68,50 @@ impl std::ops::AddAssign for Tally {
     }
 }
 
-/// Finds the vertices of a polygon or line.
+/// Finds the vertices of a polygon or line, by the strongest evidence that there is.
 pub fn link(corners: &[Corner], known: &Projections) -> Result<(Vec<Vertex>, Link), Rejection> {
-    let tagged = corners.iter().map(|corner| known.tagged(corner.tag).copied());
-    let (vertices, link) = match tagged.collect::<Option<Vec<_>>>() {
-        Some(vertices) => (vertices, Link::Tracked),
-        None => {
-            let matched = corners.iter().map(|corner| known.shown_at(corner.point).copied());
-            let link = if is_screen_aligned(corners) { Link::Doubtful } else { Link::Matched };
-            (matched.collect::<Option<_>>().ok_or(Rejection::Flat)?, link)
-        }
+    let find = |by: for<'a> fn(&'a Projections, &Corner) -> Option<&'a Vertex>| {
+        corners.iter().map(|corner| by(known, corner).copied()).collect::<Option<Vec<_>>>()
     };
-    // The CPU may move a corner, but not make two corners out of one vertex.
+    let tagged = find(|known, corner| known.tagged(corner.tag));
+    let tagged = match tagged {
+        Some(vertices) if moved_together(corners, &vertices) => {
+            return spanning(corners, vertices, Link::Tracked);
+        }
+        other => other,
+    };
+    let one_source = corners.iter().all(|corner| corner.tag == corners[0].tag);
+    let matched = find(|known, corner| known.shown_at(corner.point));
+    match (tagged, matched) {
+        (Some(_), _) if one_source => Err(Rejection::Billboard),
+        (Some(_), Some(vertices)) => spanning(corners, vertices, Link::Recovered),
+        (Some(vertices), None) => spanning(corners, vertices, Link::Tracked),
+        (None, Some(vertices)) => {
+            let link = match corners.iter().all(|corner| corner.tag != Tag::NONE) {
+                _ if is_screen_aligned(corners) => Link::Doubtful,
+                true => Link::Recovered,
+                false => Link::Matched,
+            };
+            spanning(corners, vertices, link)
+        }
+        (None, None) => Err(Rejection::Flat),
+    }
+}
+
+fn moved_together(corners: &[Corner], vertices: &[Vertex]) -> bool {
+    let shift = |n: usize| {
+        let (to, from) = (corners[n].point, vertices[n].shown);
+        (to.x - from.x, to.y - from.y)
+    };
+    (1..corners.len()).all(|n| shift(n) == shift(0))
+}
+
+/// The CPU may move corners, but not make two of them out of one vertex.
+fn spanning(
+    corners: &[Corner],
+    vertices: Vec<Vertex>,
+    link: Link,
+) -> Result<(Vec<Vertex>, Link), Rejection> {
     let mut distinct = 0;
     for (n, vertex) in vertices.iter().enumerate() {
         match vertices[..n].iter().position(|earlier| earlier.tag == vertex.tag) {
@@ -87,7 +122,9 @@ pub fn link(corners: &[Corner], known: &Projections) -> Result<(Vec<Vertex>, Lin
             None => distinct += 1,
         }
     }
-    if distinct < corners.len().min(3) { Err(Rejection::Billboard) } else { Ok((vertices, link)) }
+    // Vertices that share a pixel are told apart by the pass with jitter.
+    let enough = distinct >= corners.len().min(3) || link == Link::Recovered;
+    if enough { Ok((vertices, link)) } else { Err(Rejection::Billboard) }
 }
 
 /// Whether a polygon is an upright rectangle, or half of one.
@@ -106,18 +143,18 @@ impl Frame {
     /// Where values from a matrix were followed to the GPU, an untagged polygon on its pixels is a
     /// sprite. Rectangles are kept for review only if tracking has visibly failed.
     pub fn drop_litter(&mut self) {
-        if self.count(Link::Tracked) == self.faces.len() {
+        let is_certain = |face: &Face| matches!(face.link, Link::Tracked | Link::Recovered);
+        if self.faces.iter().all(is_certain) {
             return;
         }
-        let tracked = self.faces.iter().filter(|face| face.link == Link::Tracked);
+        let certain = self.faces.iter().filter(|face| is_certain(face));
         let followed: HashSet<_> =
-            tracked.flat_map(|face| &face.vertices).map(|vertex| vertex.transform).collect();
+            certain.flat_map(|face| &face.vertices).map(|vertex| vertex.transform).collect();
         self.faces.retain(|face| {
-            face.link == Link::Tracked
-                || face.vertices.iter().all(|vertex| !followed.contains(&vertex.transform))
+            is_certain(face) || face.vertices.iter().all(|v| !followed.contains(&v.transform))
         });
         if !followed.is_empty() && self.count(Link::Matched) == 0 {
-            self.faces.retain(|face| face.link == Link::Tracked);
+            self.faces.retain(is_certain);
         }
     }
 

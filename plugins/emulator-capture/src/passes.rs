@@ -78,7 +78,7 @@ impl<'a> Passes<'a> {
         };
         let start = u64::from(options.start_frame);
         let mut run = passes.checkpoint.clone();
-        passes.advance(&mut run, start.saturating_sub(WARM_UP.into()))?;
+        passes.advance(&mut run, start.saturating_sub(u64::from(WARM_UP) + 1))?;
         passes.checkpoint = run.clone();
         let has_begun = |run: &Run| match options.mode {
             Mode::Scene => run.recorder.projections.count > 0,

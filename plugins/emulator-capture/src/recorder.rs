@@ -28,13 +28,13 @@ pub struct Hooks {
     pub view: Option<DAffine3>,
 }
 
-/// What ends a frame. Each is tried only if the one before it fails.
+/// What ends a frame.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Pacing {
     /// Setting the start of the display.
     #[default]
     Flip,
-    /// The first clearing of the screen after a vertical blank.
+    /// The first clearing of the screen after a vertical blank, for a program that draws across them.
     Clear,
     VerticalBlank,
 }
@@ -96,11 +96,24 @@ pub struct Recorder {
 struct OpenFrame {
     frame: Frame,
     began: u64,
-    /// The video frames in which its first and last face were drawn.
-    face_times: Option<(u64, u64)>,
+    /// In how many video frames it got faces, and the last of them.
+    busy_times: usize,
+    last_face: Option<u64>,
     clears: usize,
     /// The last few drawing areas.
     areas: Vec<Rect>,
+}
+
+impl OpenFrame {
+    /// The pacing to try, given that this holds many frames.
+    fn better_pacing(&self, failed: Pacing) -> Pacing {
+        let outlasts_blanks = (2..self.busy_times.saturating_sub(1)).contains(&self.clears);
+        if failed == Pacing::Flip && outlasts_blanks {
+            Pacing::Clear
+        } else {
+            Pacing::VerticalBlank
+        }
+    }
 }
 
 impl Recorder {
@@ -147,10 +160,8 @@ impl Recorder {
         if let Some(open) = &self.open
             && (pacing == Pacing::VerticalBlank || time - open.began >= PATIENCE)
         {
-            if open.face_times.is_some_and(|(first, last)| first != last) {
-                let clears = pacing == Pacing::Flip && open.clears > 1;
-                let next = if clears { Pacing::Clear } else { Pacing::VerticalBlank };
-                self.halt = Some(Halt::Repace(next));
+            if open.busy_times > 1 {
+                self.halt = Some(Halt::Repace(open.better_pacing(pacing)));
             } else {
                 self.end_frame(vram);
             }
@@ -229,8 +240,9 @@ impl Observer for Recorder {
 
     fn draw(&mut self, primitive: &mut Primitive, vram: &mut Vram) -> bool {
         let clears = primitive.is_clear() && primitive.bounds().area() >= 256 * 192;
+        let pacing = self.pacing();
         let after_blank = self.open.as_ref().is_some_and(|open| open.began < self.time);
-        if clears && after_blank && self.pacing() == Pacing::Clear {
+        if clears && after_blank && pacing == Pacing::Clear {
             self.end_frame(vram);
         }
         let counted = !clears && primitive.shape != Shape::Fill;
@@ -263,12 +275,11 @@ impl Observer for Recorder {
             }
         }
         open.frame.faces.push(face);
-        open.face_times = Some((open.face_times.map_or(self.time, |times| times.0), self.time));
+        open.busy_times += usize::from(open.last_face.replace(self.time) != Some(self.time));
         if open.frame.faces.len() > MOST_FACES || self.sheets.decoded > MOST_SHEETS {
             // So much may be many frames that were taken for one.
-            let spread = open.face_times.is_some_and(|(first, last)| first != last);
-            self.halt =
-                Some(if spread { Halt::Repace(Pacing::VerticalBlank) } else { Halt::Overflow });
+            let repace = (open.busy_times > 1).then(|| open.better_pacing(pacing));
+            self.halt = Some(repace.map_or(Halt::Overflow, Halt::Repace));
         }
         visible
     }

@@ -18,7 +18,8 @@ const STUCK: u64 = 120;
 pub fn findings(run: &Run, options: &Capture, script: &Script) -> Vec<(Level, String)> {
     let frames = || run.recorder.frames.values();
     let count = |link| frames().map(|frame| frame.count(link)).sum::<usize>();
-    let [tracked, matched, doubtful] = [Link::Tracked, Link::Matched, Link::Doubtful].map(count);
+    let (faces, doubtful) =
+        (frames().map(|frame| frame.faces.len()).sum::<usize>(), count(Link::Doubtful));
     let mut tally = Tally::default();
     frames().for_each(|frame| tally += frame.tally);
     let times = || frames().map(|frame| frame.time);
@@ -27,7 +28,7 @@ pub fn findings(run: &Run, options: &Capture, script: &Script) -> Vec<(Level, St
         1 => format!("frame {first}"),
         count => format!("{count} frames from {first} to {last}"),
     };
-    let (polygons, faces) = (plural(tally.polygons, "polygon"), tracked + matched + doubtful);
+    let polygons = plural(tally.polygons, "polygon");
     let summary = match options.mode {
         Mode::Screen => format!("{when}: {polygons} and {} drawn", plural(tally.sprites, "sprite")),
         Mode::Scene => {
@@ -37,7 +38,7 @@ pub fn findings(run: &Run, options: &Capture, script: &Script) -> Vec<(Level, St
             };
             format!(
                 "{when}: {polygons} drawn, {faces} matched{}, {} rejected{}",
-                detail(matched + doubtful, "by screen position"),
+                detail(faces - count(Link::Tracked), "by screen position"),
                 tally.polygons - faces,
                 detail(tally.billboards, "built around projected points"),
             )

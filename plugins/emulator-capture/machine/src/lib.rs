@@ -19,6 +19,8 @@ mod observer;
 mod resume;
 mod rom;
 pub mod snapshot;
+#[cfg(test)]
+mod tests;
 mod wait;
 mod word;
 

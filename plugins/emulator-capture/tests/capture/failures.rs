@@ -1,0 +1,143 @@
+//! Programs and files that give nothing, and what is said about them.
+
+use psxmill_machine::{Exe, Fault, Machine, Observer, Pad};
+use psxmill_sdk::assert_snapshot;
+
+use crate::{bench, program};
+
+const FOREVER: [u32; 2] = [0x1000_ffff, 0]; // b .
+const IO_IN_T0: u32 = 0x3c08_1f80; // lui t0, 0x1f80
+
+/// A PS-EXE of these instructions, at 80010000h.
+fn exe(code: &[u32]) -> Vec<u8> {
+    let mut words = vec![0u32; 512];
+    (words[4], words[6], words[7]) = (0x8001_0000, 0x8001_0000, 4 * code.len() as u32);
+    let mut bytes: Vec<u8> = words.iter().chain(code).flat_map(|word| word.to_le_bytes()).collect();
+    bytes[..8].copy_from_slice(Exe::MAGIC);
+    bytes
+}
+
+/// `lui`, `ori`.
+fn load(register: u32, value: u32) -> [u32; 2] {
+    [
+        0x3c00_0000 | register << 16 | value >> 16,
+        0x3400_0000 | (register * 33) << 16 | value & 0xffff,
+    ]
+}
+
+fn call(table: u32, number: u32, arguments: &[u32]) -> Vec<u32> {
+    let loads = (4..).zip(arguments).flat_map(|(register, &value)| load(register, value));
+    // jalr t2
+    loads.chain(load(9, number)).chain(load(10, table)).chain([0x0140_f809, 0]).collect()
+}
+
+/// Writes words to an I/O register, given by the low half of its address.
+fn send(register: u32, words: &[u32]) -> Vec<u32> {
+    let stores =
+        words.iter().flat_map(|&word| [&load(9, word)[..], &[0xad09_0000 | register]].concat());
+    [IO_IN_T0].into_iter().chain(stores).collect()
+}
+
+#[test]
+fn a_program_that_gives_nothing_is_explained() {
+    let triangle = send(0x1810, &[0xe404_0140, 0x2000_00ff, 0, 50, 50 << 16]);
+    let again = [0x0800_4000, 0]; // j 80010000h
+    let no_event =
+        [call(0xb0, 8, &[0xf000_0003, 0x20, 0x2000, 0]), call(0xb0, 0x0c, &[0xf100_0000])];
+    let programs: [(&str, Vec<u32>); 10] = [
+        ("idle", FOREVER.into()),
+        // sb 6 to the command register, then poll for data.
+        ("disc", vec![IO_IN_T0, 0x2409_0006, 0xa109_1801, 0x9109_1800, 0x1000_fffe, 0]),
+        ("event", [no_event.concat(), call(0xb0, 0x0a, &[0xf100_0000])].concat()),
+        ("file", [call(0xa0, 0, &[0x8001_0028]), FOREVER.into(), vec![0x1b54_4144, 0]].concat()),
+        ("unknown call", call(0xa0, 0x43, &[])),
+        ("reset", [&load(8, 0xbfc0_0000)[..], &[0x0100_f809, 0]].concat()),
+        ("crash", vec![0, 0x8c08_0001]),
+        ("exit", [call(0xa0, 0x3c, &[b'!'.into()]), call(0xa0, 6, &[3])].concat()),
+        ("2D", [triangle.clone(), call(0xa0, 0x28, &[0x8010_0000, 70_000]), again.into()].concat()),
+        ("2D, then stuck", [triangle, FOREVER.into()].concat()),
+    ];
+    let messages = programs
+        .map(|(name, code)| format!("{name}: {}", bench().read("a.exe", exe(&code)).unwrap_err()));
+    assert_snapshot!("nothing-found", messages.join("\n"));
+}
+
+#[test]
+fn bad_files_and_options_are_explained() {
+    let with = |offset: usize, value: u32| {
+        let mut file = program("culling");
+        file[offset..offset + 4].copy_from_slice(&value.to_le_bytes());
+        file
+    };
+    let files = [
+        program("culling")[..100].into(),
+        with(0x1c, 0x8000),
+        with(0x1c, !0),
+        with(0x10, 0x1f80_0000),
+    ];
+    let benches = [
+        bench().option("frames", 0),
+        bench().option("start_frame", u32::MAX),
+        bench().option("camera", serde_json::json!({"turn": [0, 400, 0]})),
+        bench().option("bios", "missing.bin"),
+        bench().option("bios", "short.bin").file("short.bin", [0; 100]),
+    ];
+    let outcomes = files.iter().map(|file| bench().read("a.exe", file));
+    let outcomes =
+        outcomes.chain(benches.iter().map(|bench| bench.read("a.exe", program("culling"))));
+    let messages: Vec<_> = outcomes.map(|outcome| outcome.unwrap_err().to_string()).collect();
+    assert_snapshot!("refusals", messages.join("\n"));
+}
+
+#[test]
+fn a_rom_boots_before_the_program_is_loaded() {
+    // This ROM turns the GTE on, as a kernel would, and goes to its shell.
+    let code = [&load(8, 0x4000_0000)[..], &[0x4088_6000], &load(8, 0x8003_0000), &[0x0100_0008]];
+    let mut rom: Vec<u8> = code.concat().iter().flat_map(|word| word.to_le_bytes()).collect();
+    rom.resize(psxmill_machine::ROM_SIZE, 0);
+    let booted = bench().option("bios", "rom.bin").file("rom.bin", rom);
+    let [own, native] = [&booted, &bench()].map(|bench| bench.read("a.exe", program("culling")));
+    assert_eq!(own.unwrap().assets, native.unwrap().assets);
+    // It has no kernel, and the native one is not there to step in.
+    let error = booted.read("a.exe", program("kernel")).unwrap_err().to_string();
+    assert!(!error.contains("status 7"), "{error}");
+}
+
+#[test]
+fn the_native_kernel_serves_a_program() {
+    struct Terminal(Vec<u8>);
+    impl Observer for Terminal {
+        fn print(&mut self, text: &[u8]) {
+            self.0.extend(text);
+        }
+    }
+    let mut machine = Machine::boot(&Exe::parse(&program("kernel")).unwrap(), None).unwrap();
+    machine.set_pad(Pad { buttons: 0x4008, sticks: None });
+    let mut terminal = Terminal(Vec::new());
+    let end = (0..20).find_map(|_| machine.run_frame(&mut terminal).err());
+    assert_eq!(end, Some(Fault::Exit(7)));
+    assert_snapshot!("kernel", String::from_utf8(terminal.0).unwrap());
+}
+
+#[test]
+fn no_damaged_program_panics() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let bench = bench().option("search_frames", 5).option("screenshot", true);
+    let file = program("litter");
+    for length in (0..file.len()).step_by(257) {
+        drop(bench.read("a.exe", &file[..length]).map_err(assert_no_panic));
+    }
+    for round in 0..90 {
+        let mut file = program(["upload", "kernel", "render-to-texture"][round % 3]);
+        for _ in 0..3 {
+            let offset =
+                if random.u8(..8) == 0 { random.usize(..0x38) } else { random.usize(0x880..0xe00) };
+            file[offset] ^= 1 << random.u8(..8);
+        }
+        drop(bench.read("a.exe", file).map_err(assert_no_panic));
+    }
+}
+
+fn assert_no_panic(error: psxmill_sdk::Error) {
+    assert!(!error.to_string().contains("panic"), "{error}");
+}
