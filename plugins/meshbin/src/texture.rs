@@ -3,6 +3,7 @@
 use psxmill_sdk::{
     Colors, Image, Job, Layout, Model, NONE, Result, Texture, UvKind, Vec2,
     console::{self, PAGE_STEP, PAGE_TEXELS, Sampler, TexelMap},
+    glam::IVec2,
     mesh::push,
     text::{one_line, plural},
 };
@@ -105,42 +106,40 @@ fn assumed_layout(model: &Model, name: &str, options: &Meshbin, job: &Job) -> La
 
 /// Converts the pool. An entry that both kinds of UV share is repeated for the second.
 fn stored_uvs(model: &mut Model, layout: &Layout, version: u8, job: &Job) -> Vec<[i16; 2]> {
-    let size = console::extent(layout.size);
-    let texels = TexelMap::new(UvKind::Texels, &model.textures[0], layout);
-    let last_row = layout.size[1] - 1;
-    let from_bottom =
-        |[u, row]: [u32; 2]| [u.min(255), last_row.saturating_sub(row)].map(|t| t as i16);
+    let from_bottom = |texel: IVec2| IVec2::new(texel.x, layout.size[1] as i32 - 1 - texel.y);
+    let narrow = |uv: IVec2| uv.to_array().map(|number| number.clamp(0, 255) as i16);
+    let (size, map) = (console::extent(layout.size), TexelMap::normalised(layout.size));
     let normalised = |&uv: &Vec2| match version {
-        0 => (Vec2::new(uv.x, 1.0 - uv.y).clamp(Vec2::ZERO, Vec2::ONE) * size + 0.5)
-            .to_array()
-            .map(|t| t as i16),
-        _ => from_bottom(TexelMap::normalised(layout.size).texel(uv)),
+        0 => {
+            let scaled = Vec2::new(uv.x, 1.0 - uv.y).clamp(Vec2::ZERO, Vec2::ONE) * size;
+            (scaled + 0.5).to_array().map(|number| number as i16)
+        }
+        _ => narrow(from_bottom(map.signed_texel(uv).max(IVec2::ZERO))),
     };
     let mut stored: Vec<[i16; 2]> = model.uvs.iter().map(normalised).collect();
-    if model.materials.iter().all(|material| material.uv_kind == UvKind::Normalised) {
-        return stored;
-    }
 
+    let map = TexelMap::new(UvKind::Texels, &model.textures[0], layout);
     let is_shared = model.materials.iter().any(|material| material.uv_kind == UvKind::Normalised);
-    let mut below = 0;
+    let mut moved = 0;
     for face in &model.faces {
         if model.material_of(face).uv_kind == UvKind::Normalised {
             continue;
         }
         for corner in &mut model.corners[face.range()] {
             let Some(&uv) = model.uvs.get(corner.uv as usize) else { continue };
-            let texel = texels.texel(uv);
-            below += usize::from(texel[1] > last_row + 1);
+            let texel = from_bottom(map.signed_texel(uv));
+            // Many files state an image's far edge as one past its last texel, which is not drawn.
+            moved += usize::from(texel.min_element() < -1 || texel.max_element() > 256);
             if is_shared {
                 corner.uv = push(&mut stored, [0; 2]);
             }
-            stored[corner.uv as usize] = from_bottom(texel);
+            stored[corner.uv as usize] = narrow(texel);
         }
     }
-    if below > 0 {
+    if moved > 0 {
         job.warn(format_args!(
-            "V counts up from the texture's last row, so {} below it moved onto it",
-            plural(below, "corner")
+            "UVs run 0 to 255 from the texture's bottom left, so those of {} are held to that",
+            plural(moved, "corner")
         ));
     }
     stored

@@ -73,6 +73,8 @@ fn stated_texels_stay_and_scale_with_their_texture() {
     let mut model = wooden([2.0, 4.0], [62.0, 30.0]);
     model.materials[0].uv_kind = UvKind::Texels;
     assert_eq!(Tables::written(&with_wood(0, [64, 32]), model.clone()).uvs[0], [2, 27]);
+    let too_low = with_wood(0, [64, 16]).write("a.meshbin", model.clone()).unwrap();
+    assert!(too_low.warnings()[0].contains("those of 2 corners are held"));
     let mut halved = image([32, 16]);
     halved.layout.source_size = [64, 32];
     assert_eq!(Tables::written(&bench(0).sidecar("wood.png", halved), model).uvs[2], [31, 0]);
