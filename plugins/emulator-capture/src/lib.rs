@@ -57,7 +57,7 @@ impl Plugin for Capture {
         let output = job.output();
         for (index, (model, picture)) in shots.frames.into_iter().enumerate() {
             let suffix = if index == 0 { String::new() } else { format!("_{}", index + 1) };
-            if let Some(picture) = picture.filter(|_| !output.is_empty()) {
+            if let Some(picture) = picture {
                 let name = format!("{}{suffix}_screen.png", paths::stem(&output));
                 job.write_beside(&name, job.encode(&name, &picture.into())?)?;
             }

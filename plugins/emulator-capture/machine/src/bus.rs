@@ -165,7 +165,11 @@ impl Bus {
             }
             Device::Cdrom => self.cdrom.write(address % 4, narrow as u8, self.now),
             Device::Gpu if register % 8 == 0 => self.write_gpu(word, observer),
-            Device::Gpu => self.gpu.control(value, observer),
+            Device::Gpu => {
+                self.run_timer(0);
+                self.gpu.control(value, observer);
+                self.beam.set_width(self.gpu.display());
+            }
             Device::Spu => {
                 self.spu.write(register, value, mask);
                 return Some(());

@@ -55,6 +55,7 @@ impl Machine {
         let bus = &mut self.bus;
         bus.gpu.vram.load(&saved.vram);
         saved.control.iter().for_each(|&word| bus.gpu.control(word, &mut Unobserved));
+        bus.beam.set_width(bus.gpu.display());
         for &word in &saved.commands {
             // No real queue holds a second's worth of drawing.
             if bus.now < CLOCK {

@@ -11,6 +11,7 @@ const ORDERING_TABLE: usize = 6;
 
 pub const BUSY: u32 = 1 << 24;
 const TRIGGER: u32 = 1 << 28;
+const BUS_ERROR: u32 = 1 << 15;
 const END_OF_LIST: u32 = 0xff_ffff;
 
 /// Words that a channel moves before it lets their time pass, so that an endless list is only slow.
@@ -59,7 +60,7 @@ impl Dma {
     }
 
     fn requesting(&self) -> bool {
-        bit(self.interrupt, 15) || bit(self.interrupt, 23) && self.interrupt >> 24 != 0
+        self.interrupt & BUS_ERROR != 0 || bit(self.interrupt, 23) && self.interrupt >> 24 != 0
     }
 }
 
@@ -140,6 +141,10 @@ impl Bus {
             channel.address = header & END_OF_LIST;
         }
         channel.drained = bit(channel.address, 23);
+        // Any address outside memory ends a list, but only one does so without an error.
+        if channel.drained && channel.address != END_OF_LIST {
+            self.set_dma_interrupt(self.dma.interrupt | BUS_ERROR);
+        }
         moved
     }
 

@@ -123,7 +123,7 @@ impl Timer {
     /// So many ticks in so many CPU cycles.
     fn rate(&self, beam: &Beam) -> (u64, u64) {
         match (self.index, self.mode >> 8 & 3) {
-            (0, 1 | 3) => (11, 7 * beam.dot_length),
+            (0, 1 | 3) => beam.dot_rate(),
             (1, 1 | 3) => (1, beam.line_length()),
             (2, 2 | 3) => (1, 8),
             _ => (1, 1),
