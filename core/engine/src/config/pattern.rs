@@ -1,0 +1,176 @@
+//! Globs as the pipeline file means them: in any letter case, and blind to hidden and temporary files.
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use crate::path;
+
+/// A glob, or the path of a file or of a folder.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    /// The folders before the first wildcard, or the whole path if there is none.
+    fixed: String,
+    /// The rest, in folded case.
+    wild: Option<Wild>,
+}
+
+#[derive(Clone, Debug)]
+struct Wild {
+    text: String,
+    matcher: GlobMatcher,
+    /// How many folders deep a match can lie, unless there is a `**`.
+    depth: Option<usize>,
+}
+
+/// How a file matched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Match<'a> {
+    /// The file's folder below the pattern's fixed prefix.
+    pub dir: &'a str,
+    /// Whether the pattern names a whole folder, which may hold anything.
+    pub by_folder: bool,
+}
+
+impl Pattern {
+    /// `glob` from `folder`, which is taken literally.
+    pub fn new(folder: &str, glob: &str) -> Result<Self, String> {
+        let glob = glob.replace('\\', "/");
+        let first_wild = glob.find(['*', '?', '[', '{']);
+        let split = first_wild.map_or(glob.len(), |at| glob[..at].rfind('/').map_or(0, |i| i + 1));
+        let (fixed, wild) = glob.split_at(split);
+        let wild = (!wild.is_empty()).then(|| Wild::new(&path::fold(wild))).transpose()?;
+        Ok(Self { fixed: path::resolve(folder, fixed), wild })
+    }
+
+    /// The path that every match is at or below.
+    pub fn prefix(&self) -> &str {
+        &self.fixed
+    }
+
+    /// The folder that `{dir}` counts from, taking a path with an extension for a file's.
+    pub fn base(&self) -> &str {
+        let names_a_file = self.wild.is_none() && !path::extension(&self.fixed).is_empty();
+        if names_a_file { path::folder(&self.fixed) } else { &self.fixed }
+    }
+
+    pub fn matches<'a>(&self, file: &'a str) -> Option<Match<'a>> {
+        let rest = path::below(file, &self.fixed)?;
+        let matches = self.sees(rest)
+            && self.wild.as_ref().is_none_or(|wild| wild.matcher.is_match(&*path::fold(rest)));
+        let by_folder = self.wild.is_none() && !rest.is_empty();
+        matches.then_some(Match { dir: path::folder(rest), by_folder })
+    }
+
+    /// Whether a match may lie somewhere below `folder`.
+    pub fn may_lie_in(&self, folder: &str) -> bool {
+        let Some(rest) = path::below(folder, &self.fixed) else {
+            return path::below(&self.fixed, folder).is_some();
+        };
+        let depth = self.wild.as_ref().and_then(|wild| wild.depth);
+        rest.is_empty()
+            || self.sees(rest) && depth.is_none_or(|most| rest.split('/').count() <= most)
+    }
+
+    /// Whether it matches everything below `folder`.
+    pub fn covers(&self, folder: &str) -> bool {
+        let all = self.wild.as_ref().is_none_or(|wild| matches!(&*wild.text, "**" | "**/*"));
+        all && path::below(folder, &self.fixed).is_some()
+    }
+
+    /// The extensions that matches can have, if the pattern spells them out.
+    pub fn extensions(&self) -> Option<Vec<String>> {
+        let text = self.wild.as_ref().map_or(&self.fixed, |wild| &wild.text);
+        let (_, ending) = path::file_name(text).rsplit_once('.')?;
+        let list =
+            ending.strip_prefix('{').and_then(|list| list.strip_suffix('}')).unwrap_or(ending);
+        let spelled_out = !list.contains(['*', '?', '[', ']', '{', '}']);
+        spelled_out.then(|| list.split(',').map(str::to_lowercase).collect())
+    }
+
+    /// A hidden or temporary name matches only where the pattern spells out what makes it so.
+    fn sees(&self, rest: &str) -> bool {
+        rest.split('/').all(|name| {
+            let Some(mark) = scratch_mark(name) else { return true };
+            let Some(Wild { text, .. }) = &self.wild else { return false };
+            if mark == "." {
+                text.starts_with('.') || text.contains("/.")
+            } else {
+                text.contains(mark)
+            }
+        })
+    }
+}
+
+impl Wild {
+    fn new(text: &str) -> Result<Self, String> {
+        if text.split('/').any(|part| part == "..") {
+            return Err("`..` cannot follow a wildcard".into());
+        }
+        // People put a space after the comma, and never mean it as part of a name.
+        let text = if text.contains('{') { text.replace(", ", ",") } else { text.into() };
+        let glob = GlobBuilder::new(&text).literal_separator(true).empty_alternates(true).build();
+        let matcher = glob.map_err(|error| error.kind().to_string())?.compile_matcher();
+        let depth = (!text.contains("**")).then(|| text.matches('/').count());
+        Ok(Self { text, matcher, depth })
+    }
+}
+
+/// What marks `name` as hidden, or as something that an editor or an archiver leaves behind.
+fn scratch_mark(name: &str) -> Option<&'static str> {
+    const STARTS: [&str; 3] = [".", "~$", "__MACOSX"];
+    const ENDS: [&str; 12] = [
+        "~",
+        "#",
+        "@",
+        ".tmp",
+        ".temp",
+        ".swp",
+        ".bak",
+        ".part",
+        ".crdownload",
+        ".blend1",
+        "thumbs.db",
+        "desktop.ini",
+    ];
+    let ends_with = |end: &&str| {
+        let tail = name.len().checked_sub(end.len()).and_then(|start| name.get(start..));
+        tail.is_some_and(|tail| tail.eq_ignore_ascii_case(end))
+    };
+    let is_file_mark = |end: &&str| *end != "#" || name.starts_with('#');
+    (STARTS.into_iter().find(|start| name.starts_with(start)))
+        .or_else(|| ENDS.into_iter().filter(is_file_mark).find(ends_with))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn dir(glob: &str, file: &'static str) -> Option<&'static str> {
+        Pattern::new("", glob).unwrap().matches(file).map(|found| found.dir)
+    }
+
+    #[test]
+    fn case_and_slashes_are_as_people_type_them() {
+        assert_eq!(dir("assets/**/*.{obj, glb}", "Assets/Props/É.GLB"), Some("Props"));
+        assert_eq!(dir(".\\assets\\*.obj", "assets/a.obj"), Some(""));
+        assert_eq!(dir("assets/*.obj", "assets/deep/a.obj"), None);
+        assert_eq!(dir("**/*.obj", "../a.obj"), None);
+        assert_eq!(dir("/saves", "/saves/game/slot.1"), Some("game"));
+    }
+
+    #[test]
+    fn wildcards_pass_over_hidden_and_temporary_files() {
+        for file in [".a.obj", ".git/a.obj", "a.obj~", "a.obj.TMP", "#a.obj#", "__MACOSX/a.obj"] {
+            assert_eq!(dir("**/*", file), None, "{file}");
+        }
+        assert_eq!(dir("**/*", "c#/a.obj"), Some("c#"));
+        assert_eq!(dir(".hidden/*.bak", ".hidden/a.bak"), Some(""));
+    }
+
+    #[test]
+    fn only_folders_that_can_hold_a_match_are_walked() {
+        let pattern = Pattern::new("", "a/b/*/*.obj").unwrap();
+        let walked =
+            ["", "a", "a/b", "a/b/c", "a/b/c/d", "a/x", "a/b/.c"].map(|f| pattern.may_lie_in(f));
+        assert_eq!(walked, [true, true, true, true, false, false, false]);
+    }
+}

@@ -1,0 +1,110 @@
+//! Output templates.
+
+use psxmill_sdk::{Name, text};
+
+use super::{pattern::Pattern, problem::nearest};
+use crate::{hash::Hash, path, state};
+
+const FIELDS: [&str; 5] = ["dir", "stem", "STEM", "ext", "hash"];
+
+/// An output's path with fields in braces.
+#[derive(Clone, Debug)]
+pub struct Template(String);
+
+impl Template {
+    pub fn new(text: &str) -> Result<Self, String> {
+        let text =
+            if cfg!(windows) || text.contains('{') { text.replace('\\', "/") } else { text.into() };
+        for piece in text.split('{').skip(1) {
+            let Some((field, _)) = piece.split_once('}') else {
+                return Err("a `{` is not closed".into());
+            };
+            if !FIELDS.contains(&field) {
+                let advice = nearest(field, FIELDS);
+                return Err(format!("`{{{field}}}` is no field; {advice}"));
+            }
+        }
+        if matches!(path::file_name(&text), "" | "." | "..") {
+            return Err(format!("`{text}` is a folder; name the file too, as in `{{stem}}.tmd`"));
+        }
+        let template = Self(text);
+        match path::below(&template.folder(), state::FOLDER) {
+            Some(_) => Err(format!("`{}` belongs to psxmill; write elsewhere", state::FOLDER)),
+            None => Ok(template),
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    pub fn has_field(&self, field: &str) -> bool {
+        self.0.contains(&format!("{{{field}}}"))
+    }
+
+    /// The extension of every output, in lower case, unless it depends on the source.
+    pub fn extension(&self) -> Option<String> {
+        let extension = path::file_name(&self.0).rsplit_once('.').map_or("", |(_, end)| end);
+        (!extension.contains('{')).then(|| extension.to_lowercase())
+    }
+
+    /// The folder that every output is in or below.
+    pub fn folder(&self) -> String {
+        let fixed = self.0.split('{').next().unwrap_or_default();
+        path::resolve("", &fixed[..fixed.rfind('/').map_or(0, |slash| slash + 1)])
+    }
+
+    /// The output of the asset `name`, whose source has the hash `source`.
+    pub fn expand(&self, name: &Name, source: Hash) -> String {
+        let hash = |field: &str| (field == "hash").then(|| format!("{:08x}", source >> 32));
+        path::resolve("", &name.expand(&text::fill(&self.0, hash)))
+    }
+
+    /// A pattern for this template's outputs, if it tells them from the sources below `base` by
+    /// more than their extension: by a folder of their own, or by a part of their name.
+    pub fn outputs_among(&self, base: &str) -> Option<Pattern> {
+        let folder = self.folder();
+        let name = path::file_name(&self.0);
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let own_folder = path::below(&folder, base).is_some_and(|rest| !rest.is_empty());
+        let marked = stem.contains('{') && !matches!(stem, "{stem}" | "{STEM}");
+        let fields =
+            self.0.find('{').map(|at| self.0[..at].rfind('/').map_or(0, |slash| slash + 1));
+        let rest = fields.map_or(name, |start| &self.0[start..]);
+        let glob = text::fill(rest, |field| {
+            Some(match field {
+                "dir" => "**".into(),
+                "hash" => "[0-9a-f]".repeat(8),
+                _ => "*".into(),
+            })
+        });
+        let own_subfolder = path::folder(rest).split('/').any(|part| !matches!(part, "" | "{dir}"))
+            && !path::folder(rest).to_lowercase().contains("{stem}");
+        (own_folder || own_subfolder || marked).then(|| Pattern::new(&folder, &glob).ok()).flatten()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fields_are_filled_once() {
+        let template = Template::new("{dir}/out/{STEM}-{hash}.{ext}").unwrap();
+        let output = template.expand(&Name::of("{ext}é.obj"), 0xabcd << 32);
+        assert_eq!(output, "out/{EXT}É-0000abcd.obj");
+    }
+
+    #[test]
+    fn outputs_are_told_from_sources_by_more_than_their_extension() {
+        let is_output = |template: &str, file: &str| {
+            let outputs = Template::new(template).unwrap().outputs_among("art");
+            outputs.is_some_and(|outputs| outputs.matches(file).is_some())
+        };
+        assert!(is_output("art/out/{dir}/{stem}.obj", "art/out/a/b.obj"));
+        assert!(is_output("art/{dir}/out/{stem}.obj", "art/a/out/b.obj"));
+        assert!(is_output("art/{dir}/{stem}.low.obj", "art/b.low.obj"));
+        assert!(!is_output("art/{dir}/{stem}.low.obj", "art/b.obj"));
+        assert!(!is_output("art/{dir}/{stem}.obj", "art/b.obj"));
+    }
+}

@@ -1,0 +1,82 @@
+//! Telling that a file is unchanged without reading it.
+
+use std::{
+    fs::{self, Metadata},
+    path::Path,
+    time::{Duration, SystemTime},
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::hash;
+
+/// A digest of a file's metadata, which changes whenever its content does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub len: u64,
+    /// Zero for a stamp that vouches for nothing.
+    digest: u64,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        let digest = hash::of_bytes(identity(metadata).map(u64::to_le_bytes).as_flattened());
+        Self { len: metadata.len(), digest: digest.max(1) }
+    }
+
+    /// The stamp of the file at `path`, if there is one.
+    pub fn exact(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().filter(Metadata::is_file).map(|metadata| Self::of(&metadata))
+    }
+
+    /// The stamp of a file that is about to be read. One that was changed within this tick of its
+    /// file system's clock could change again with no new time, so its stamp vouches for nothing.
+    pub fn before_reading(metadata: &Metadata) -> Self {
+        let changed = last_change(metadata);
+        let whole_seconds = changed.subsec_nanos() == 0;
+        let tick = Duration::from_millis(if whole_seconds { 2000 } else { 20 });
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let stamp = Self::of(metadata);
+        if now.abs_diff(changed) > tick { stamp } else { stamp.void() }
+    }
+
+    /// A stamp of the same length that matches no file.
+    pub fn void(self) -> Self {
+        Self::void_of(self.len)
+    }
+
+    pub fn void_of(len: u64) -> Self {
+        Self { len, digest: 0 }
+    }
+}
+
+/// The change time catches a file that is restored with its old time and size.
+#[cfg(unix)]
+fn identity(metadata: &Metadata) -> [u64; 3] {
+    use std::os::unix::fs::MetadataExt;
+    [
+        metadata.ino(),
+        since_epoch(metadata.modified()).as_nanos() as u64,
+        last_change(metadata).as_nanos() as u64,
+    ]
+}
+
+#[cfg(unix)]
+fn last_change(metadata: &Metadata) -> Duration {
+    use std::os::unix::fs::MetadataExt;
+    Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32)
+}
+
+#[cfg(not(unix))]
+fn identity(metadata: &Metadata) -> [u64; 2] {
+    [metadata.modified(), metadata.created()].map(|time| since_epoch(time).as_nanos() as u64)
+}
+
+#[cfg(not(unix))]
+fn last_change(metadata: &Metadata) -> Duration {
+    since_epoch(metadata.modified())
+}
+
+fn since_epoch(time: std::io::Result<SystemTime>) -> Duration {
+    time.ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok()).unwrap_or_default()
+}

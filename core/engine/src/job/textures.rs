@@ -1,0 +1,185 @@
+//! Giving a plugin its textures: finished by their stage, or else as their files have them.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use psxmill_sdk::{Asset, Image, Kinds, Layout, Model, Name, Result, Texture, TextureSource, bail};
+
+use super::{Finished, Run, call::Subject};
+use crate::{
+    hash::{self, Hash},
+    path,
+    state::{Content, Fact, Item, Need, Role, texture_key},
+};
+
+/// A texture's layout, with its pixels if they were asked for.
+type Answer = (Layout, Option<Arc<Image>>);
+
+/// Decoded textures by the hash of their file, reader and options: many models share one.
+#[derive(Default)]
+pub struct ImageCache(Mutex<(HashMap<Hash, Answer>, usize)>);
+
+impl ImageCache {
+    const MOST_BYTES: usize = 64 << 20;
+    const MOST_ENTRIES: usize = 4096;
+
+    fn get(&self, key: Hash, pixels: bool) -> Option<Answer> {
+        self.0.lock().0.get(&key).filter(|(_, image)| image.is_some() || !pixels).cloned()
+    }
+
+    fn insert(&self, key: Hash, answer: &Answer) {
+        let (images, bytes) = &mut *self.0.lock();
+        *bytes += answer.1.as_ref().map_or(0, |image| image.colors.len() * 4 + image.indices.len());
+        if *bytes > Self::MOST_BYTES || images.len() > Self::MOST_ENTRIES {
+            (*images, *bytes) = Default::default();
+        }
+        images.insert(key, answer.clone());
+    }
+
+    /// Lets go of the pixels, unless they are few. Layouts stay.
+    pub fn rest(&self) {
+        let (images, bytes) = &mut *self.0.lock();
+        if *bytes > Self::MOST_BYTES / 8 {
+            images.values_mut().for_each(|(_, image)| *image = None);
+            *bytes = 0;
+        }
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn texture(
+        &mut self,
+        texture: &Texture,
+        pixels: bool,
+        subject: Subject,
+    ) -> Result<Option<Answer>> {
+        let id = id_of(texture);
+        let need = subject.needs.iter().find(|need| Some(&need.id) == id);
+        let answer = match (need, &texture.source) {
+            (Some(need), _) => self.finished(need, pixels)?,
+            (None, TextureSource::File(path)) => self.unfinished(path, pixels, subject)?,
+            (None, TextureSource::Embedded(image)) => {
+                Some((image.layout, pixels.then(|| Arc::new(Image::clone(image)))))
+            }
+            (None, TextureSource::Unknown) => return Ok(None),
+        };
+        if answer.is_none() {
+            self.warn(format!(
+                "the texture {} was not found, or is no image that a plugin reads",
+                id.unwrap_or(&texture.name)
+            ));
+        }
+        Ok(answer)
+    }
+
+    fn finished(&mut self, need: &Need, pixels: bool) -> Result<Option<Answer>> {
+        let (stage, key) = (need.stage.clone(), texture_key(&need.name));
+        let finished = self
+            .task
+            .textures
+            .get(&(stage.clone(), key.clone()))
+            .copied()
+            .unwrap_or(Finished::Missing);
+        self.fact(Fact::Texture { stage, key, pixels, hash: finished.hash(pixels) });
+        match finished {
+            Finished::Ready { layout, .. } if !pixels => Ok(Some((layout, None))),
+            Finished::Ready { layout, hash } => {
+                Ok(Some((layout, Some(Arc::new(self.load_asset(hash)?.into_image()?)))))
+            }
+            Finished::Missing => Ok(None),
+            Finished::Failed => bail!("the texture {} failed", need.id),
+        }
+    }
+
+    fn unfinished(&mut self, path: &str, pixels: bool, subject: Subject) -> Result<Option<Answer>> {
+        let Ok(Some(path)) = self.locate(path) else { return Ok(None) };
+        let (bytes, hash) = self.read(&path).map_err(|error| error.within(&path))?;
+        let reader =
+            self.reader_of(&path, &bytes).filter(|reader| reader.about.reads.meets(Kinds::IMAGE));
+        let Some(reader) = reader.map(|reader| &reader.about.name) else { return Ok(None) };
+        let key = hash::of_value(&(hash, &path, reader, subject.settings.options.json(reader)));
+        if let Some(answer) = self.shop.images.get(key, pixels) {
+            self.trace(|trace, _| {
+                trace.plugins.extend((!trace.plugins.contains(reader)).then(|| reader.clone()))
+            });
+            return Ok(Some(answer));
+        }
+        let traces = |run: &Self| (run.task.progress.lock().0.facts.len(), run.reports.len());
+        let before = traces(self);
+        let image = self.decode_sidecar(&path, &bytes, subject)?.swap_remove(0).into_image();
+        let image = image.map_err(|error| error.within(&path))?;
+        let answer = (image.layout, pixels.then(|| Arc::new(image)));
+        // A reader that looked at other files, or had something to say, has to run each time.
+        if traces(self) == before {
+            self.shop.images.insert(key, &answer);
+        }
+        Ok(Some(answer))
+    }
+
+    /// The textures that the stage's `textures` is to finish for a model.
+    pub(super) fn needs_of(&mut self, model: &Model, item: &Item) -> Result<Vec<Need>> {
+        let Some(stage) = self.stage.textures.map(|i| &self.shop.project.pipeline.stages[i]) else {
+            return Ok(vec![]);
+        };
+        let by_recipe = stage.fed.as_ref().is_some_and(|fed| fed.by_recipe);
+        let mut used = vec![false; model.materials.len()];
+        model.faces.iter().for_each(|face| used[face.material as usize] = true);
+        let used = model
+            .materials
+            .iter()
+            .zip(used)
+            .filter_map(|(material, used)| material.texture.filter(|_| used));
+        let mut needs: Vec<Need> = Vec::new();
+        for texture in used.map(|i| &model.textures[i as usize]) {
+            let wanted = |id: &&String| {
+                !(by_recipe && texture.stated_sampler.is_some()
+                    || needs.iter().any(|n| n.id == **id))
+            };
+            let Some(id) = id_of(texture).filter(wanted).cloned() else { continue };
+            let (name, content) = match &texture.source {
+                TextureSource::Embedded(image) => {
+                    let name = Name { stem: id.clone(), ..item.name.clone() };
+                    (name, self.store(Asset::Image(Image::clone(image)))?)
+                }
+                _ => (
+                    Name { dir: item.name.dir.clone(), ..Name::of(&id) },
+                    Content::Source(Role::Texture),
+                ),
+            };
+            needs.push(Need { id, stage: stage.name.clone(), name, content });
+        }
+        Ok(needs)
+    }
+
+    /// Takes into a model the textures that lie in a scratch folder, which will not last.
+    pub(super) fn embed_scratch_textures(
+        &mut self,
+        model: &mut Model,
+        subject: Subject,
+    ) -> Result<()> {
+        for texture in &mut model.textures {
+            let TextureSource::File(file) = &texture.source else { continue };
+            if self.is_scratch(&self.disk().os(file))
+                && let Some((_, Some(image))) = self.unfinished(file, true, subject)?
+            {
+                let Texture { name, source, .. } = Texture::embedded(
+                    &subject.name.stem,
+                    path::stem(file),
+                    Arc::unwrap_or_clone(image),
+                );
+                (texture.name, texture.source) = (name, source);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What a [`Need`] knows a texture by.
+fn id_of(texture: &Texture) -> Option<&String> {
+    match &texture.source {
+        TextureSource::File(path) => Some(path),
+        TextureSource::Embedded(_) => Some(&texture.name),
+        TextureSource::Unknown => None,
+    }
+}

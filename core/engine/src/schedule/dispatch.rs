@@ -1,0 +1,252 @@
+//! Handing jobs to the pool, and taking in what comes back.
+
+use std::sync::{Arc, atomic::Ordering};
+
+use crossbeam_channel::Sender;
+
+use super::{Engine, Message, board::Next, commit::Hitch};
+use crate::{
+    Event, hash,
+    job::{self, JobId, Outcome, Task, Verdict, Work, Workshop},
+    state::{Fact, Reason, Record, Report},
+};
+
+/// Most checks are a few `stat` calls, so they travel in batches.
+const BATCH: usize = 64;
+
+/// A task on its way through the pool.
+pub struct Ticket {
+    pub task: Arc<Task>,
+    /// The number of the last change on disk before it left.
+    since: u64,
+}
+
+/// What came of a ticket.
+pub enum Return {
+    /// Nothing to do. A new record has newer stamps.
+    Fresh(Option<Box<Record>>),
+    Ran(Outcome),
+}
+
+impl Engine {
+    /// Starts every job that can go.
+    pub(super) fn dispatch(&mut self) {
+        let mut batch = Vec::new();
+        while let Some(next) = (!self.is_running_alone).then(|| self.board.next()).flatten() {
+            let mut task = match next {
+                Next::Check(task) => task,
+                Next::Retired(id, record) => {
+                    self.book(&id, record, None);
+                    continue;
+                }
+            };
+            let suspects = &mut self.run.restart.suspects;
+            let name =
+                (!suspects.is_empty()).then(|| hash::of_value(&task.name(&self.shop.project)));
+            task.alone = name.is_some_and(|name| suspects.contains(&name));
+            if self.forced.as_mut().is_some_and(|forced| forced.insert(task.id.clone())) {
+                task.forced = Some(Reason::Forced);
+            }
+            let ticket = Ticket { task: task.into(), since: self.changes.0 };
+            self.board.take(&ticket.task);
+            if ticket.task.alone {
+                self.singles.push(ticket);
+                continue;
+            }
+            batch.push(ticket);
+            if batch.len() == BATCH {
+                self.spawn(std::mem::take(&mut batch));
+            }
+        }
+        self.spawn(batch);
+        if let Some(single) = self.singles.pop_if(|_| self.running == 0) {
+            self.is_running_alone = true;
+            self.spawn(vec![single]);
+        }
+    }
+
+    fn spawn(&mut self, batch: Vec<Ticket>) {
+        if batch.is_empty() {
+            return;
+        }
+        self.running += batch.len();
+        let (shop, outbox) = (self.shop.clone(), self.outbox.clone());
+        self.pool.spawn_fifo(move || {
+            let (mut fresh, mut stale) = (Vec::new(), Vec::new());
+            for ticket in batch {
+                match job::check(&shop, &ticket.task) {
+                    Verdict::Fresh(record) => fresh.push((ticket, Return::Fresh(record))),
+                    Verdict::Stale(reason) => stale.push((ticket, reason)),
+                }
+            }
+            if !fresh.is_empty() {
+                let _ = outbox.send(Message::Returned(fresh));
+            }
+            // Each run is a task of its own, so that a slow one holds up no other.
+            let mut stale = stale.into_iter();
+            let first = stale.next();
+            for (ticket, reason) in stale {
+                let (shop, outbox) = (shop.clone(), outbox.clone());
+                rayon::spawn_fifo(move || run(&shop, ticket, reason, &outbox));
+            }
+            first.into_iter().for_each(|(ticket, reason)| run(&shop, ticket, reason, &outbox));
+        });
+    }
+
+    pub(super) fn take_in(&mut self, ticket: Ticket, returned: Return) {
+        self.running -= 1;
+        self.is_running_alone &= !ticket.task.alone;
+        let id = &ticket.task.id.clone();
+        match returned {
+            Return::Fresh(restamped) => {
+                if let Some(record) = restamped {
+                    self.keep_record(id, *record);
+                }
+                self.end_turn(&ticket);
+            }
+            Return::Ran(Outcome::Ran(work)) => self.conclude(ticket, work, false),
+            Return::Ran(Outcome::Cancelled) => self.check_again(&ticket),
+            Return::Ran(Outcome::SourceGone) => self.held.push((ticket, None)),
+        }
+    }
+
+    /// Settles what was held until nothing else ran, and says whether there was any.
+    pub(super) fn decide_held(&mut self) -> bool {
+        let mut held = std::mem::take(&mut self.held);
+        held.sort_by(|a, b| a.0.task.id.cmp(&b.0.task.id));
+        let any = !held.is_empty();
+        for (ticket, work) in held {
+            match work {
+                Some(work) => self.conclude(ticket, work, true),
+                None => {
+                    ticket.task.inputs.iter().for_each(|(_, item)| self.look_at(&item.name.source));
+                    self.check_again(&ticket);
+                }
+            }
+        }
+        any
+    }
+
+    /// Commits a run and keeps its record.
+    fn conclude(&mut self, ticket: Ticket, mut work: Box<Work>, decide: bool) {
+        let (shop, task) = (self.shop.clone(), ticket.task.clone());
+        self.ledger.doubt_blobs(&work.record);
+        if !self.board.has_input(&task.id) {
+            return self.check_again(&ticket);
+        }
+        let (subject, mut changed) = (task.subject(&shop.project), Vec::new());
+        if work.is_whole {
+            match self.commit(&task, &work.record, &mut work.staged, decide) {
+                Ok((outputs, new)) => (work.record.outputs, changed) = (outputs, new),
+                Err(Hitch::Undecided) => return self.held.push((ticket, Some(work))),
+                Err(Hitch::Overtaken) => return self.check_again(&ticket),
+                Err(Hitch::Refused { path, message }) => {
+                    work.record.trace.facts.push(Fact::Obstacle { path });
+                    work.record.fail(&subject, message, shop.session, task.previous.as_deref());
+                }
+            }
+        }
+        let Work { record, notes, took, found_state_lost, .. } = *work;
+        self.ran += 1;
+        if !changed.is_empty() {
+            self.tell(Event::Wrote { source: subject, outputs: changed.clone(), took });
+        }
+        let previous = task.previous.as_deref();
+        let is_repeat = previous.is_some_and(|old| {
+            old.failed_in == Some(shop.session) && old.reports == record.reports
+        });
+        // A half-saved file is tried again before its failure is told, and so is a damaged cache.
+        if !(is_repeat && record.reason == Reason::Retry) {
+            self.untold.insert(
+                task.id.clone(),
+                notes.into_iter().chain(record.reports.iter().cloned()).collect(),
+            );
+        }
+        if found_state_lost && !is_repeat {
+            self.board.suspect_all(None);
+        }
+        self.keep_record(&task.id, record);
+        changed.iter().for_each(|output| self.changed_by_us(output));
+        self.end_turn(&ticket);
+    }
+
+    pub(super) fn keep_record(&mut self, id: &JobId, record: Record) {
+        let record = Arc::new(record);
+        let old = self.board.set_record(id, Some(record.clone()));
+        self.book(id, old, Some(&record));
+    }
+
+    fn book(&mut self, id: &JobId, old: Option<Arc<Record>>, new: Option<&Arc<Record>>) {
+        self.ledger.replace(id.name(&self.shop.project), old.as_deref(), new);
+        // A job that was refused an output's path may have it now.
+        for output in old
+            .iter()
+            .flat_map(|old| &old.outputs)
+            .filter(|_| !self.board.failing.is_empty())
+            .cloned()
+            .collect::<Vec<_>>()
+        {
+            if self.board.writers.at(&output.path).next().is_none() {
+                self.board.suspect_readers(&output.path);
+            }
+        }
+        if new.is_none() {
+            self.untold.remove(id);
+        }
+    }
+
+    fn check_again(&mut self, ticket: &Ticket) {
+        if let Some(job) = self.board.suspect(&ticket.task.id) {
+            job.forced = job.forced.take().or(ticket.task.forced.clone());
+        }
+        self.board.give_back(&ticket.task.id);
+    }
+
+    fn end_turn(&mut self, ticket: &Ticket) {
+        let id = &ticket.task.id;
+        if let Some(record) = self.board.record(id).cloned() {
+            if self.cover(&record) | self.is_overtaken(&record, ticket.since) {
+                self.board.suspect(id);
+            }
+            if self.watcher.is_some() && record.failed_in.is_none() {
+                record
+                    .outputs
+                    .iter()
+                    .for_each(|output| self.ledger.stamp(&output.path, output.stamp));
+            }
+        }
+        if self.board.give_back(id) {
+            self.done += 1;
+            self.run.restart.suspects.retain(|suspect| {
+                !ticket.task.alone || *suspect != hash::of_value(&id.name(&self.shop.project))
+            });
+            self.untold
+                .remove(id)
+                .into_iter()
+                .flatten()
+                .for_each(|report| self.tell(report.into()));
+        }
+    }
+
+    /// Asks every job to stop.
+    pub(super) fn cancel_all(&self) {
+        self.shop.is_stopping.store(true, Ordering::Relaxed);
+    }
+
+    /// The failures that stand.
+    pub(super) fn failures(&self) -> impl Iterator<Item = Event> {
+        let records = self.board.failing.iter().filter_map(|id| self.board.record(id));
+        records.flat_map(|record| record.errors()).map(|report| report.clone().into())
+    }
+}
+
+fn run(shop: &Workshop, ticket: Ticket, reason: Reason, outbox: &Sender<Message>) {
+    let outcome = job::run(shop, &ticket.task, reason);
+    let _ = outbox.send(Message::Returned(vec![(ticket, Return::Ran(outcome))]));
+}
+
+impl From<Report> for Event {
+    fn from(Report { level, path, message }: Report) -> Self {
+        Self::Report { level, path, message }
+    }
+}

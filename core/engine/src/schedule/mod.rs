@@ -1,0 +1,425 @@
+//! The scheduler. One thread owns all the state and makes every decision; the pool only runs jobs.
+
+mod board;
+mod commit;
+mod dispatch;
+mod index;
+mod ledger;
+mod reconcile;
+mod routes;
+mod serve;
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    num::NonZero,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use crossbeam_channel::{Receiver, Sender};
+use foldhash::{HashMap, HashSet};
+
+pub(crate) use self::commit::prune;
+use self::{
+    board::Board,
+    dispatch::{Return, Ticket},
+    ledger::Ledger,
+};
+use crate::{
+    Event, Fault, Project,
+    job::{JobId, Work, Workshop},
+    state::{self, Journal, Lock, Mailbox, Report, Restart, Turn},
+    watch::Watcher,
+};
+
+/// How long a job has to stop once it is asked to, before it counts as hung.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// How to run a project.
+#[derive(Clone, Default)]
+pub struct Run {
+    /// One for each core if not set.
+    pub threads: Option<NonZero<usize>>,
+    /// Run every job whatever the state says; in a conversion, replace sidecars that differ.
+    pub force: bool,
+    pub restart: Restart,
+    pub stopper: Stopper,
+}
+
+/// Ends a run from another thread.
+#[derive(Clone)]
+pub struct Stopper(Arc<AtomicBool>, Sender<Message>, Receiver<Message>);
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// All that can be built is built.
+    Done {
+        failing: usize,
+    },
+    Stopped,
+    /// A new process has to take over: the pipeline or a plugin changed, or a job hangs.
+    Restart,
+}
+
+pub(crate) enum Message {
+    Returned(Vec<(Ticket, Return)>),
+    Disk(notify::Result<notify::Event>),
+    Stop,
+}
+
+/// A project being built.
+pub struct Engine {
+    shop: Arc<Workshop>,
+    run: Run,
+    pool: rayon::ThreadPool,
+    inbox: Receiver<Message>,
+    outbox: Sender<Message>,
+    listener: Box<dyn FnMut(Event)>,
+    lock: Option<Lock>,
+    mailbox: Option<Mailbox>,
+    watcher: Option<Watcher>,
+
+    board: Board,
+    ledger: Ledger,
+    /// The files that the stages' globs match.
+    sources: BTreeSet<String>,
+    /// The paths that could not be looked at, each warned of once.
+    troubles: HashSet<String>,
+    /// The number of the last change on disk, and that of each path's last, while jobs are busy.
+    changes: (u64, HashMap<String, u64>),
+    /// During a forced build, the jobs that have had their turn.
+    forced: Option<HashSet<JobId>>,
+
+    running: usize,
+    /// Jobs that wait to run alone, and whether one does.
+    singles: Vec<Ticket>,
+    is_running_alone: bool,
+    /// Jobs whose outputs, or whose missing source, are decided on once nothing else runs.
+    held: Vec<(Ticket, Option<Box<Work>>)>,
+    /// What jobs had to say that are being checked again first.
+    untold: HashMap<JobId, Vec<Report>>,
+    /// The jobs run, and the jobs settled, since the engine was last idle.
+    ran: usize,
+    done: usize,
+    /// Whether anything was told since then.
+    has_told: bool,
+    is_starting: bool,
+}
+
+impl Engine {
+    /// Brings the outputs up to date once. If a `watch` is running, that does the work.
+    pub fn build(
+        project: Project,
+        run: Run,
+        mut listener: impl FnMut(Event) + 'static,
+    ) -> Result<Ending, Fault> {
+        let turn = project
+            .file
+            .as_ref()
+            .map(|file| Lock::take_or_ask(&file.home, run.force, || run.stopper.is_set()));
+        let lock = match turn.transpose().map_err(state_fault)? {
+            None => None,
+            Some(Turn::Ours(lock)) => Some(lock),
+            Some(Turn::Stopped) => return Ok(Ending::Stopped),
+            Some(Turn::Served(events)) => {
+                let failing = events.iter().find_map(|event| {
+                    if let Event::Idle { failing, .. } = event { Some(*failing) } else { None }
+                });
+                events.into_iter().for_each(&mut listener);
+                return Ok(Ending::Done { failing: failing.unwrap_or(0) });
+            }
+        };
+        let mut engine = Self::new(project, run, lock, Box::new(listener))?;
+        let ending = engine.settle();
+        // The process is about to end, and freeing every record would only delay that.
+        engine.abandon();
+        Ok(ending)
+    }
+
+    /// An engine that is told of changes through [`look_at`](Self::look_at), and works during
+    /// [`settle`](Self::settle).
+    pub fn open(
+        project: Project,
+        run: Run,
+        listener: impl FnMut(Event) + 'static,
+    ) -> Result<Self, Fault> {
+        let lock = project
+            .file
+            .as_ref()
+            .map(|file| Lock::try_take(&file.home))
+            .transpose()
+            .map_err(state_fault)?;
+        let lock = lock
+            .map(|lock| lock.ok_or(Fault("another psxmill is at work here".into())))
+            .transpose()?;
+        Self::new(project, run, lock, Box::new(listener))
+    }
+
+    fn new(
+        project: Project,
+        mut run: Run,
+        lock: Option<Lock>,
+        listener: Box<dyn FnMut(Event)>,
+    ) -> Result<Self, Fault> {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(run.threads.map_or(0, NonZero::get))
+            .thread_name(|i| format!("job-{i}"))
+            .stack_size(16 << 20)
+            .build()
+            .map_err(|error| Fault(format!("the threads cannot be started: {error}")))?;
+        let (mut ledger, mut records) = Default::default();
+        if let Some(file) = &project.file {
+            let _ = fs::remove_dir_all(file.home.staging());
+            let (journal, stored) = Journal::open(file.home.journal());
+            (ledger, records) = Ledger::open(journal, stored);
+        }
+        let mut said = Vec::new();
+        if let Some((name, record)) = run.restart.culprit.take() {
+            let record = Arc::new(record);
+            let old = records.insert(name.clone(), record.clone());
+            Ledger::replace(&mut ledger, name, old.as_deref(), Some(&record));
+            Ledger::flush(&mut ledger);
+            said.extend(record.errors().cloned().map(Event::from));
+        }
+        for (library, why) in &project.catalog.rejected {
+            said.push(Event::warning(project.disk.path_of(library), format!("not loaded: {why}")));
+        }
+        let shop =
+            Arc::new(Workshop::new(project, pool.current_num_threads(), run.restart.session));
+        let mut engine = Self {
+            board: Board::new(shop.clone(), records),
+            forced: (run.force && !run.restart.is_restart).then(HashSet::default),
+            inbox: run.stopper.2.clone(),
+            outbox: run.stopper.1.clone(),
+            mailbox: None,
+            watcher: None,
+            sources: BTreeSet::new(),
+            troubles: HashSet::default(),
+            changes: Default::default(),
+            running: 0,
+            singles: Vec::new(),
+            is_running_alone: false,
+            held: Vec::new(),
+            untold: HashMap::default(),
+            ran: 0,
+            done: 0,
+            has_told: false,
+            is_starting: true,
+            shop,
+            run,
+            pool,
+            listener,
+            lock,
+            ledger,
+        };
+        said.into_iter().for_each(|event| engine.tell(event));
+        Ok(engine)
+    }
+
+    /// Works until the outputs are as current as all that it has looked at.
+    pub fn settle(&mut self) -> Ending {
+        self.start();
+        loop {
+            self.dispatch();
+            if self.running > 0 {
+                if let Err(ending) = self.receive(None, |_, _| {}) {
+                    return ending;
+                }
+            } else if !self.decide_held() && self.finish_wave() {
+                self.rest(true);
+                return Ending::Done { failing: self.board.failing.len() };
+            }
+        }
+    }
+
+    fn start(&mut self) {
+        if !self.is_starting {
+            return;
+        }
+        self.look_everywhere();
+        let shop = self.shop.clone();
+        for stage in shop
+            .project
+            .pipeline
+            .stages
+            .iter()
+            .filter(|_| !self.run.restart.is_restart)
+            .collect::<Vec<_>>()
+        {
+            let expects_files = !stage.files.is_empty()
+                && stage.inputs.is_empty()
+                && stage.from.is_empty()
+                && stage.fed.is_none();
+            if expects_files && !self.sources.iter().any(|source| stage.matches(source).is_some()) {
+                let (level, path) = match &shop.project.file {
+                    Some(file) => (psxmill_sdk::Level::Warning, file.path.clone()),
+                    None => (psxmill_sdk::Level::Error, "convert".into()),
+                };
+                self.tell(Event::Report {
+                    level,
+                    path,
+                    message: format!("no file matches {}", stage.globs.join(" or ")),
+                });
+            }
+        }
+    }
+
+    /// Waits for messages, at most until `wake`, and handles all that have come.
+    fn receive(
+        &mut self,
+        wake: Option<Instant>,
+        mut on_disk: impl FnMut(&mut Self, notify::Result<notify::Event>),
+    ) -> Result<(), Ending> {
+        let next_check = (self.running > 0).then(|| Instant::now() + GRACE / 10);
+        let first = match wake.into_iter().chain(next_check).min() {
+            Some(deadline) => self.inbox.recv_deadline(deadline).ok(),
+            None => self.inbox.recv().ok(),
+        };
+        // Bounded, so that a flood of events cannot keep jobs from being started.
+        let messages: Vec<Message> =
+            first.into_iter().chain(self.inbox.try_iter().take(4096)).collect();
+        for message in messages {
+            match message {
+                Message::Returned(all) => {
+                    all.into_iter().for_each(|(ticket, returned)| self.take_in(ticket, returned))
+                }
+                Message::Disk(event) => on_disk(self, event),
+                Message::Stop => {}
+            }
+        }
+        if self.run.stopper.is_set() {
+            return Err(self.wind_down(Ending::Stopped));
+        }
+        if self.running > 0 {
+            self.tell(Event::Progress { done: self.done, total: self.done + self.board.busy() });
+            if self.blame_hang() {
+                return Err(self.wind_down(Ending::Restart));
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails a job that is past its timeout and does not stop, and says whether there was one.
+    fn blame_hang(&mut self) -> bool {
+        let shop = self.shop.clone();
+        let mut running = shop.benches.iter().filter_map(|bench| bench.lock().clone());
+        let hung = running.find(|(task, start)| {
+            start.elapsed() > shop.project.pipeline.stage_of(task.id.node).timeout + GRACE
+        });
+        let Some((task, _)) = hung else { return false };
+        let record = task.record_of_hang(&shop);
+        record.errors().for_each(|report| self.tell(report.clone().into()));
+        self.keep_record(&task.id, record);
+        self.running -= 1;
+        true
+    }
+
+    /// Lets the running jobs stop, and leaves the state ready for the next process.
+    fn wind_down(&mut self, ending: Ending) -> Ending {
+        self.cancel_all();
+        let deadline = Instant::now() + GRACE / 2;
+        while let Some(message) =
+            (self.running > 0).then(|| self.inbox.recv_deadline(deadline).ok()).flatten()
+        {
+            if let Message::Returned(all) = message {
+                self.running = self.running.saturating_sub(all.len());
+            }
+        }
+        self.held.clear();
+        // The next process would take these failures for ones that have been told.
+        for report in std::mem::take(&mut self.untold)
+            .into_values()
+            .flatten()
+            .filter(|_| ending == Ending::Restart)
+        {
+            self.tell(report.into());
+        }
+        self.ledger.flush();
+        ending
+    }
+
+    /// With every job settled, removes what none of them makes. Says whether they are still settled.
+    fn finish_wave(&mut self) -> bool {
+        if std::mem::take(&mut self.is_starting) {
+            for (name, record) in std::mem::take(&mut self.board.dormant) {
+                self.ledger.replace(name, Some(&record), None);
+            }
+            let unclaimed = self
+                .ledger
+                .all_owned()
+                .filter(|owned| self.board.writers.at(&owned.path).next().is_none());
+            let unclaimed: Vec<String> = unclaimed.map(|owned| owned.path.clone()).collect();
+            self.ledger.maybe_orphans.extend(unclaimed);
+        }
+        self.remove_orphans();
+        self.board.busy() == 0
+    }
+
+    /// Tidies the state, and may tell that the engine is idle.
+    fn rest(&mut self, tell: bool) {
+        self.save(false);
+        self.shop.images.rest();
+        (self.changes.1, self.forced, self.done) = Default::default();
+        let (ran, failing) = (std::mem::take(&mut self.ran), self.board.failing.len());
+        if tell {
+            self.tell(Event::Idle { ran, failing });
+        }
+        self.has_told = false;
+    }
+
+    fn save(&mut self, whole: bool) {
+        let (board, project) = (&self.board, &self.shop.project);
+        let records = || {
+            let active =
+                board.jobs().filter_map(|(id, job)| Some((id.name(project), job.record.clone()?)));
+            active.chain(board.dormant.clone())
+        };
+        if let Err(error) = self.ledger.tidy(&self.shop.blobs, whole, records) {
+            self.tell(Event::warning(
+                state::FOLDER,
+                format!("the state cannot be saved, so work will be repeated: {error}"),
+            ));
+        }
+    }
+
+    fn abandon(mut self) {
+        self.lock = None;
+        self.listener = Box::new(drop);
+        if self.sources.len() > 1000 {
+            std::mem::forget(self);
+        }
+    }
+
+    fn tell(&mut self, event: Event) {
+        self.mailbox.iter_mut().for_each(|mailbox| mailbox.overhear(&event));
+        self.has_told |= !matches!(event, Event::Progress { .. });
+        (self.listener)(event);
+    }
+}
+
+fn state_fault(error: std::io::Error) -> Fault {
+    Fault(format!("{} cannot be written: {error}", state::FOLDER))
+}
+
+impl Default for Stopper {
+    fn default() -> Self {
+        let (sender, receiver) = crossbeam_channel::unbounded();
+        Self(Arc::default(), sender, receiver)
+    }
+}
+
+impl Stopper {
+    pub fn stop(&self) {
+        self.0.store(true, Ordering::Relaxed);
+        let _ = self.1.send(Message::Stop);
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,250 @@
+//! The one step that compares the disk with the state. Start-up, an event, an overflow and a poll
+//! all come here, each for no more of the tree than it must.
+
+use std::{collections::BTreeSet, ops::Bound, sync::atomic::Ordering};
+
+use super::{Engine, board::Status, index::listing_topic, ledger::Ledger, routes};
+use crate::{
+    Event, Project,
+    disk::{Stamp, Visitor, start_of},
+    job::JobId,
+    path,
+    state::{Fact, Record},
+    watch::Watcher,
+};
+
+impl Engine {
+    /// Looks at the whole project, and has every job checked.
+    pub(super) fn look_everywhere(&mut self) {
+        let shop = self.shop.clone();
+        shop.project.disk.forget();
+        let patterns = shop.project.pipeline.stages.iter().flat_map(|stage| &stage.files);
+        let starts: BTreeSet<&str> = patterns.map(start_of).collect();
+        let found = self.scan(starts.into_iter());
+        let gone = self.sources.iter().filter(|source| !found.contains(*source)).cloned().collect();
+        self.update_sources(found, gone);
+        self.board.suspect_all(None);
+    }
+
+    /// Looks at `path` and at everything below it.
+    pub fn look_at(&mut self, path: &str) {
+        if path.is_empty() {
+            return self.look_everywhere();
+        }
+        let shop = self.shop.clone();
+        let disk = &shop.project.disk;
+        if self.is_intact(path) {
+            return;
+        }
+        let patterns = || shop.project.pipeline.stages.iter().flat_map(|stage| &stage.files);
+        let may_be_source =
+            patterns().any(|files| files.matches(path).is_some() || files.may_lie_in(path));
+        if may_be_source {
+            let found = self.scan([path].into_iter());
+            let below = self.sources.range::<str, _>((
+                Bound::Included(&*format!("{path}/")),
+                Bound::Excluded(&*format!("{path}0")),
+            ));
+            let known = self.sources.get(path).into_iter().chain(below);
+            let gone = known.filter(|source| !found.contains(*source)).cloned().collect();
+            self.update_sources(found, gone);
+        }
+        for id in self.readers_of(path) {
+            let is_own_source = self.board.source_of(&id) == Some(path);
+            let Some(job) = self.board.suspect(&id) else { continue };
+            // Without a change time, a file that is restored with its old time and size looks untouched.
+            job.doubts_stamps |= cfg!(not(unix));
+            if let (Status::Taken { task, .. }, true) = (&job.status, is_own_source) {
+                task.cancelled.store(true, Ordering::Relaxed);
+            }
+        }
+        let writers = self.board.writers.under(path);
+        let touched = writers.filter(|(output, _)| {
+            self.ledger
+                .owned(output)
+                .is_none_or(|(owned, stamp)| Stamp::exact(&disk.os(&owned.path)) != Some(*stamp))
+        });
+        for id in touched.map(|(_, id)| id.clone()).collect::<Vec<_>>() {
+            self.board.suspect(&id);
+        }
+    }
+
+    /// Whether a change at `path` could matter.
+    pub(super) fn cares_about(&self, path: &str) -> bool {
+        let patterns = || self.shop.project.pipeline.stages.iter().flat_map(|stage| &stage.files);
+        let may_hold_sources = || {
+            patterns().any(|files| files.may_lie_in(path))
+                && !self.shop.project.disk.os(path).is_file()
+        };
+        self.board.readers.under(path).chain(self.board.writers.under(path)).next().is_some()
+            || patterns().any(|files| files.matches(path).is_some())
+            || may_hold_sources()
+            || self.shop.project.disk.is_listed(path)
+    }
+
+    /// Whether `path` is an output, just as it was written.
+    pub(super) fn is_intact(&self, path: &str) -> bool {
+        let owned = self.ledger.owned(path).filter(|(owned, _)| owned.path == path);
+        owned.is_some_and(|(_, stamp)| {
+            Stamp::exact(&self.shop.project.disk.os(path)) == Some(*stamp)
+        })
+    }
+
+    /// A job may read what another writes, such as a disc image's files.
+    pub(super) fn changed_by_us(&mut self, path: &str) {
+        for id in self.readers_of(path) {
+            self.board.suspect(&id);
+        }
+    }
+
+    /// Takes note of a change at `path`, and gives the jobs whose records it touches.
+    pub(super) fn readers_of(&mut self, path: &str) -> Vec<JobId> {
+        let listings = self.note(path);
+        let listers = listings
+            .iter()
+            .flat_map(|(folder, glob)| self.board.readers.at(&listing_topic(folder, glob)));
+        self.board.readers.under(path).map(|(_, id)| id).chain(listers).cloned().collect()
+    }
+
+    /// Takes note of a change at `path` for the jobs that are running, whose facts are not known
+    /// yet, and gives the listings that it outdates.
+    pub(super) fn note(&mut self, path: &str) -> Vec<(String, String)> {
+        let listings = self.shop.project.disk.note(path);
+        if self.board.busy() > 0 {
+            self.changes.0 += 1;
+            let topics = listings.iter().map(|(folder, glob)| listing_topic(folder, glob));
+            let topics = topics.chain([path::fold(path).into()]);
+            self.changes.1.extend(topics.map(|topic| (topic, self.changes.0)));
+        }
+        listings
+    }
+
+    /// Whether something that a job read has changed since the change numbered `since`.
+    pub(super) fn is_overtaken(&self, record: &Record, since: u64) -> bool {
+        let changed = |topic: &str| self.changes.1.get(topic).is_some_and(|&change| change > since);
+        record.trace.facts.iter().any(|fact| match fact {
+            Fact::Texture { stage, key, pixels, hash } => {
+                self.board.finished(stage, key).hash(*pixels) != *hash
+            }
+            Fact::Listing { folder, glob, .. } => changed(&listing_topic(folder, glob)),
+            _ if self.changes.0 == since => false,
+            _ => fact.path().is_some_and(|path| path::ancestors(&path::fold(path)).any(changed)),
+        })
+    }
+
+    /// Watches all that a record names, and says whether a change to it could have been missed so far.
+    pub(super) fn cover(&mut self, record: &Record) -> bool {
+        let (Some(watcher), disk) = (&mut self.watcher, &self.shop.project.disk) else {
+            return false;
+        };
+        let mut missed = false;
+        for fact in &record.trace.facts {
+            missed |= match fact {
+                Fact::Listing { folder, glob, .. } => {
+                    let listing = disk.list(folder, glob).unwrap_or_default();
+                    listing
+                        .folders
+                        .iter()
+                        .fold(watcher.cover_folder(disk, folder), |new, folder| {
+                            watcher.cover_folder(disk, folder) | new
+                        })
+                }
+                Fact::Entry { found: Some(path), .. } => watcher.cover_file(disk, path),
+                _ => fact.path().is_some_and(|path| watcher.cover_file(disk, path)),
+            };
+        }
+        if missed {
+            disk.forget();
+        }
+        record.outputs.iter().fold(missed, |missed, output| {
+            watcher.cover_folder(disk, path::folder(&output.path))
+                && Stamp::exact(&disk.os(&output.path)) != Some(output.stamp)
+                || missed
+        })
+    }
+
+    /// The sources at and below these paths.
+    fn scan<'a>(&mut self, starts: impl Iterator<Item = &'a str>) -> BTreeSet<String> {
+        let (project, ledger) = (&self.shop.project, &self.ledger);
+        let mut scan = Scan {
+            project,
+            ledger,
+            watcher: self.watcher.as_mut(),
+            found: Vec::new(),
+            troubles: Vec::new(),
+        };
+        for start in starts {
+            // Even if nothing is there yet.
+            if let Some(watcher) = scan.watcher.as_mut().filter(|_| path::is_outside(start)) {
+                watcher.cover_folder(&project.disk, path::folder(start));
+            }
+            project.disk.walk(start, &mut scan);
+        }
+        let Scan { found, troubles, .. } = scan;
+        for (path, message) in troubles {
+            if self.troubles.insert(path.clone()) {
+                self.tell(Event::warning(path, message));
+            }
+        }
+        found.into_iter().collect()
+    }
+
+    fn update_sources(&mut self, found: BTreeSet<String>, gone: Vec<String>) {
+        let shop = self.shop.clone();
+        let pipeline = &shop.project.pipeline;
+        for source in gone {
+            routes::of_source(pipeline, &source).for_each(|offer| self.board.withdraw(offer));
+            self.sources.remove(&source);
+        }
+        for source in found.iter().filter(|source| !self.sources.contains(*source)) {
+            routes::of_source(pipeline, source).for_each(|offer| self.board.offer(offer, None));
+        }
+        if self.sources.is_empty() {
+            self.sources = found;
+        } else {
+            self.sources.extend(found);
+        }
+    }
+}
+
+struct Scan<'a> {
+    project: &'a Project,
+    ledger: &'a Ledger,
+    watcher: Option<&'a mut Watcher>,
+    found: Vec<String>,
+    troubles: Vec<(String, String)>,
+}
+
+impl Scan<'_> {
+    fn may_lie_in(&self, folder: &str) -> bool {
+        self.project.pipeline.stages.iter().any(|stage| stage.may_lie_in(folder))
+    }
+
+    fn is_matched(&self, path: &str) -> bool {
+        self.project.pipeline.stages.iter().any(|stage| stage.matches(path).is_some())
+    }
+}
+
+impl Visitor for Scan<'_> {
+    fn enter(&mut self, folder: &str) -> bool {
+        let enter = self.may_lie_in(folder);
+        // The watch comes before the listing, so that no file falls between them.
+        if let Some(watcher) = self.watcher.as_mut().filter(|_| enter) {
+            watcher.cover_folder(&self.project.disk, folder);
+        }
+        enter
+    }
+
+    fn file(&mut self, path: String) {
+        let is_pipeline_file = || self.project.file.as_ref().is_some_and(|file| file.path == path);
+        if self.is_matched(&path) && !self.ledger.owns(&path) && !is_pipeline_file() {
+            self.found.push(path);
+        }
+    }
+
+    fn trouble(&mut self, path: &str, message: String) {
+        if self.is_matched(path) || self.may_lie_in(path) && self.project.disk.os(path).is_dir() {
+            self.troubles.push((path.into(), message));
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! File events, as hints at which paths to look at. Nothing here is trusted for more than that.
+
+mod hints;
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use notify::{
+    Config, ErrorKind, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
+    event::{AccessKind, CreateKind, ModifyKind, RenameMode},
+};
+
+pub use self::hints::{Hints, Urgency};
+use crate::{disk::Disk, path};
+
+/// inotify watches one folder at a time anyway, so there only the folders that matter are watched.
+/// The other systems watch a tree for the price of one folder, and many folders dearly.
+const BY_FOLDER: bool = cfg!(any(target_os = "linux", target_os = "android"));
+
+pub struct Watcher {
+    inner: RecommendedWatcher,
+    /// For each folder or linked file that is covered, its path with no link in it.
+    real: std::collections::BTreeMap<String, PathBuf>,
+    /// The other way round. Links can give one thing several paths in the project.
+    aliases: HashMap<PathBuf, Vec<String>>,
+    /// The trees that are watched, on systems that watch trees.
+    trees: Vec<PathBuf>,
+    failure: Option<String>,
+}
+
+impl Watcher {
+    pub fn new(handler: impl notify::EventHandler) -> Result<Self, String> {
+        // By default opening a file is an event, and the daemon would wake itself by reading.
+        let config =
+            Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
+        let inner = RecommendedWatcher::new(handler, config).map_err(|error| error.to_string())?;
+        let (real, aliases, trees, failure) = Default::default();
+        Ok(Self { inner, real, aliases, trees, failure })
+    }
+
+    /// Why events can no longer be relied on, if they cannot.
+    pub fn take_failure(&mut self) -> Option<String> {
+        self.failure.take()
+    }
+
+    /// Sees to it that changes to a file are heard of, and says whether they were not before.
+    pub fn cover_file(&mut self, disk: &Disk, file: &str) -> bool {
+        let mut is_new = self.cover_folder(disk, path::folder(file));
+        if !self.real.contains_key(file)
+            && disk.os(file).is_symlink()
+            && let Ok(real) = dunce::canonicalize(disk.os(file))
+        {
+            self.cover_folder(disk, path::folder(&disk.path_of(&real)));
+            self.remember(file, real);
+            is_new = true;
+        }
+        is_new
+    }
+
+    /// The same for a folder's entries, and for its own coming and going.
+    pub fn cover_folder(&mut self, disk: &Disk, folder: &str) -> bool {
+        if self.real.contains_key(folder) {
+            return false;
+        }
+        let is_new = match path::ancestors(folder).nth(1) {
+            // Outside the project, one folder up is as far as anything is likely to be made anew.
+            Some(parent) if path::is_outside(folder) && disk.os(parent).is_dir() => {
+                self.cover_alone(disk, parent)
+            }
+            Some(parent) => self.cover_folder(disk, parent),
+            None => false,
+        };
+        if disk.os(folder).is_dir() {
+            return self.cover_alone(disk, folder) | is_new;
+        }
+        let spelled = disk.spell(folder);
+        is_new | (spelled != folder && self.cover_folder(disk, &spelled))
+    }
+
+    /// The same, without the folders above.
+    pub fn cover_alone(&mut self, disk: &Disk, folder: &str) -> bool {
+        if self.real.contains_key(folder) {
+            return false;
+        }
+        let Ok(real) = dunce::canonicalize(disk.os(folder)) else { return false };
+        let is_watched = if BY_FOLDER {
+            self.aliases.contains_key(&real)
+        } else {
+            self.trees.iter().any(|tree| real.starts_with(tree))
+        };
+        let mode = if BY_FOLDER { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive };
+        if !is_watched {
+            match self.inner.watch(&real, mode) {
+                Ok(()) => self.trees.extend((!BY_FOLDER).then(|| real.clone())),
+                Err(error) if matches!(error.kind, ErrorKind::MaxFilesWatch) => {
+                    self.failure = Some("the system's limit on watched folders is reached".into());
+                    return false;
+                }
+                // It has gone again, or cannot be read, and the walk will find that too.
+                Err(_) => return false,
+            }
+        }
+        self.remember(folder, real);
+        true
+    }
+
+    /// The project's paths that an event is about; `None` if events have been lost.
+    pub fn interpret(
+        &mut self,
+        disk: &Disk,
+        event: notify::Result<notify::Event>,
+    ) -> Option<Vec<(String, Urgency)>> {
+        let event = event.ok().filter(|event| !event.need_rescan())?;
+        let (urgency, replaces) = match event.kind {
+            // It repeats the two events before it.
+            EventKind::Modify(ModifyKind::Name(RenameMode::Both)) => return Some(Vec::new()),
+            EventKind::Access(AccessKind::Close(_)) => (Urgency::Now, false),
+            EventKind::Modify(ModifyKind::Name(RenameMode::To)) => (Urgency::Now, true),
+            EventKind::Modify(ModifyKind::Name(_)) | EventKind::Remove(_) => (Urgency::Quiet, true),
+            EventKind::Create(CreateKind::File) | EventKind::Modify(ModifyKind::Data(_))
+                if BY_FOLDER =>
+            {
+                (Urgency::Open, false)
+            }
+            _ => (Urgency::Quiet, false),
+        };
+        let mut paths: Vec<String> =
+            event.paths.iter().flat_map(|real| self.paths_of(disk, real)).collect();
+        paths.sort_unstable();
+        paths.dedup();
+        // At once, since a folder that was renamed is watched again under its new name.
+        paths.iter().filter(|_| replaces).for_each(|path| self.uncover(path));
+        // A link is complete when it is made, and no close will follow.
+        let is_link = |path: &str| {
+            urgency == Urgency::Open
+                && matches!(event.kind, EventKind::Create(_))
+                && disk.os(path).is_symlink()
+        };
+        let hint =
+            |path: String| if is_link(&path) { (path, Urgency::Quiet) } else { (path, urgency) };
+        Some(paths.into_iter().map(hint).collect())
+    }
+
+    fn paths_of(&self, disk: &Disk, real: &Path) -> Vec<String> {
+        let mut paths = self.aliases.get(real).cloned().unwrap_or_default();
+        if let Some((folders, name)) =
+            real.parent().and_then(|parent| self.aliases.get(parent)).zip(real.file_name())
+        {
+            paths.extend(folders.iter().map(|folder| path::join(folder, &path::from_os(name))));
+        }
+        paths.into_iter().map(|path| disk.relative(&path)).collect()
+    }
+
+    fn remember(&mut self, path: &str, real: PathBuf) {
+        self.aliases.entry(real.clone()).or_default().push(path.into());
+        self.real.insert(path.into(), real);
+    }
+
+    /// Forgets `path` and all below it.
+    fn uncover(&mut self, path: &str) {
+        if !self.real.contains_key(path) {
+            return;
+        }
+        let from_here = self
+            .real
+            .range::<str, _>((std::ops::Bound::Included(path), std::ops::Bound::Unbounded));
+        let covered =
+            from_here.map(|(covered, _)| covered).take_while(|covered| covered.starts_with(path));
+        for covered in covered
+            .filter(|covered| path::below(covered, path).is_some())
+            .cloned()
+            .collect::<Vec<_>>()
+        {
+            let Some(real) = self.real.remove(&covered) else { continue };
+            let aliases = self.aliases.entry(real.clone()).or_default();
+            aliases.retain(|alias| *alias != covered);
+            if aliases.is_empty() {
+                self.aliases.remove(&real);
+                if BY_FOLDER || self.trees.contains(&real) {
+                    self.trees.retain(|tree| *tree != real);
+                    let _ = self.inner.unwatch(&real);
+                }
+            }
+        }
+    }
+}
