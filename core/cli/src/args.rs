@@ -1,0 +1,177 @@
+//! The command line.
+
+use std::{
+    num::NonZero,
+    path::{Path, PathBuf},
+};
+
+use clap::{Parser, Subcommand, ValueEnum};
+use psxmill_engine::config::spec::{OptionSpec, value_or_text};
+
+/// An asset pipeline for the PlayStation 1: save in Blender, get game-ready files.
+#[derive(Parser)]
+#[command(name = "psxmill", bin_name = "psxmill", version, max_term_width = 100)]
+pub struct Args {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// The pipeline file [default: ./pipeline.toml]
+    #[arg(short, long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// How many jobs run at once [default: one for each core]
+    #[arg(short, long, global = true, value_name = "N")]
+    pub jobs: Option<NonZero<usize>>,
+    /// A folder of third-party plugins, besides the pipeline's `plugin_dirs`
+    #[arg(long = "plugin-dir", global = true, value_name = "DIR")]
+    pub plugin_dirs: Vec<PathBuf>,
+    /// Log every event and job on standard error
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+    /// Set by the supervisor on the process that does the work
+    #[arg(long, hide = true)]
+    pub worker: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build, then keep the outputs current
+    Watch(Watch),
+    /// Bring the outputs up to date
+    Build(Build),
+    /// Convert files without a pipeline file
+    Convert(Convert),
+    /// Write a pipeline file that suits the assets in its folder
+    Init {
+        /// Replace a pipeline file that is there already
+        #[arg(long)]
+        force: bool,
+    },
+    /// Check the pipeline file
+    Check,
+    /// Draw the pipeline
+    Graph {
+        /// How to draw it
+        #[arg(long, value_enum, default_value_t = GraphFormat::Text)]
+        format: GraphFormat,
+    },
+    /// Tell what makes an output or uses a source, and why it last ran
+    Explain {
+        /// An output, a source or a sidecar
+        path: PathBuf,
+    },
+    /// Tell what is in an asset
+    Info(Info),
+    /// Remove the outputs and the state, but not the trash
+    Clean,
+    /// List the plugins, or show one's formats and options
+    Plugins {
+        /// The plugin to show
+        name: Option<String>,
+    },
+    /// Load a library, in a process that can afford to crash
+    #[command(hide = true)]
+    Probe { library: PathBuf },
+}
+
+#[derive(clap::Args)]
+pub struct Watch {
+    /// Look for changes by polling, for mounts that send no events
+    #[arg(long)]
+    pub poll: bool,
+    /// Print one JSON object a line on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Build {
+    /// Run every job, whatever the state says
+    #[arg(long)]
+    pub force: bool,
+    /// Print one JSON object a line on standard output
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  psxmill convert car.obj car.tmd
+  psxmill convert wood.png wood.tim --steps palette --set palette.colors=16
+  psxmill convert 'orig/*.tmd' 'work/{stem}.obj'")]
+pub struct Convert {
+    /// Files, folders or globs
+    #[arg(required = true, value_name = "IN")]
+    pub inputs: Vec<PathBuf>,
+    /// A file, or a template with {dir}, {stem}, {STEM}, {ext} or {hash}
+    #[arg(value_name = "OUT")]
+    pub output: PathBuf,
+    /// Plugins to apply, in order
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    pub steps: Vec<String>,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// The writer, if the extension does not tell
+    #[arg(long, value_name = "PLUGIN")]
+    pub write_as: Option<String>,
+    /// Replace sidecars that exist with other content
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Info {
+    /// The asset
+    pub file: PathBuf,
+    /// List every face or pixel too
+    #[arg(long)]
+    pub full: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(clap::Args, Default)]
+pub struct Reading {
+    /// Set an option; the value is TOML, or else plain text
+    #[arg(long = "set", value_name = "PLUGIN.OPTION=VALUE", value_parser = option)]
+    pub options: Vec<OptionSpec>,
+    /// The reader, if neither extension nor content tells
+    #[arg(long, value_name = "PLUGIN")]
+    pub read_as: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum GraphFormat {
+    Text,
+    Mermaid,
+}
+
+impl Global {
+    pub fn pipeline_file(&self) -> &Path {
+        self.config.as_deref().unwrap_or(Path::new("pipeline.toml"))
+    }
+}
+
+fn option(text: &str) -> Result<OptionSpec, &'static str> {
+    let parts =
+        text.split_once('=').and_then(|(key, value)| Some((key.trim().split_once('.')?, value)));
+    let ((plugin, path), value) = parts.ok_or("expected the form `palette.colors=16`")?;
+    // As in TOML, further dots reach into a table.
+    let mut keys: Vec<&str> = path.split('.').collect();
+    let name = keys.remove(0);
+    let value = keys
+        .iter()
+        .rev()
+        .fold(value_or_text(value.trim()), |value, key| serde_json::json!({ *key: value }));
+    Ok(OptionSpec {
+        plugin: plugin.to_owned().into(),
+        name: name.to_owned().into(),
+        value: value.into(),
+    })
+}

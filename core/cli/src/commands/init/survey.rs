@@ -1,0 +1,147 @@
+//! Finding out what assets a folder holds.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use psxmill_engine::{Fault, Inspection, path, plugins::schema::Schema};
+use psxmill_sdk::{Asset, Kinds, TextureSource};
+
+use crate::{args::Global, commands::catalog};
+
+/// Formats that artists save, and formats that are made from those.
+const AUTHORED: [&str; 4] = ["obj", "glb", "gltf", "rsd"];
+const CONSOLE: [&str; 2] = ["tmd", "meshbin"];
+/// Folders of outputs and of other tools.
+const SKIPPED: [&str; 5] = ["build", "previews", "target", "node_modules", "__MACOSX"];
+
+#[derive(Default)]
+pub struct Survey {
+    /// The top-level folder that holds all assets; empty if there is no such one.
+    pub base: String,
+    pub models: Vec<Model>,
+    pub console_models: Vec<String>,
+    pub images: Vec<Image>,
+    /// The sizes of the textures inside models.
+    pub embedded: Vec<[u32; 2]>,
+}
+
+pub struct Model {
+    pub path: String,
+    /// Its largest coordinate at the default scale; 0 if it does not read.
+    pub reach: f32,
+    /// Its reader, if that has `units_per_metre`.
+    pub scaled_by: Option<String>,
+}
+
+pub struct Image {
+    pub path: String,
+    pub size: [u32; 2],
+    pub is_texture: bool,
+}
+
+impl Survey {
+    pub fn of(global: &Global) -> Result<Self, Fault> {
+        let root = std::path::absolute(global.pipeline_file())?
+            .parent()
+            .map(PathBuf::from)
+            .unwrap_or_default();
+        // There is no pipeline file yet to name plugins.
+        let global = &Global { config: None, plugin_dirs: global.plugin_dirs.clone(), ..*global };
+        let plugins = catalog(global)?;
+        let inspect = |file: &str| {
+            Inspection::of(&path::to_os(&root, file), &root, catalog(global)?, None, Vec::new())
+        };
+        let (mut survey, mut textures, mut files) = (Self::default(), BTreeSet::new(), Vec::new());
+        walk(&root, "", &mut files);
+        files.sort();
+        for file in files {
+            let extension = path::extension(&file).to_lowercase();
+            let Some(reader) = plugins.readers_of(&extension).next() else { continue };
+            if CONSOLE.contains(&&extension[..]) {
+                survey.console_models.push(file);
+            } else if AUTHORED.contains(&&extension[..]) {
+                let has_scale = Schema::of(reader)
+                    .is_ok_and(|schema| schema.option("units_per_metre").is_some());
+                let mut model = Model {
+                    reach: 0.0,
+                    scaled_by: has_scale.then(|| reader.about.name.clone()),
+                    path: file,
+                };
+                for (_, asset) in
+                    inspect(&model.path)?.map(|found| found.assets).unwrap_or_default()
+                {
+                    let Asset::Model(found) = asset else { continue };
+                    model.reach = found
+                        .bounds()
+                        .iter()
+                        .flatten()
+                        .fold(model.reach, |reach, end| reach.max(end.abs().max_element()));
+                    for texture in found.textures {
+                        match texture.source {
+                            TextureSource::File(file) => drop(textures.insert(file)),
+                            TextureSource::Embedded(image) => {
+                                survey.embedded.push(image.layout.size)
+                            }
+                            TextureSource::Unknown => {}
+                        }
+                    }
+                }
+                survey.models.push(model);
+            } else if reader.about.reads == Kinds::IMAGE
+                && let Ok(Inspection { assets, .. }) = inspect(&file)?
+                && let Some((_, Asset::Image(image))) = assets.first()
+            {
+                survey.images.push(Image {
+                    size: image.layout.size,
+                    is_texture: false,
+                    path: file,
+                });
+            }
+        }
+        survey
+            .images
+            .iter_mut()
+            .for_each(|image| image.is_texture = textures.contains(&image.path));
+        survey.base = survey.common_folder();
+        Ok(survey)
+    }
+
+    fn common_folder(&self) -> String {
+        let models = self.models.iter().map(|model| &model.path).chain(&self.console_models);
+        let images = self
+            .images
+            .iter()
+            .filter(|image| image.is_texture || image.fits_a_page())
+            .map(|image| &image.path);
+        let tops: BTreeSet<&str> = models
+            .chain(images)
+            .map(|file| file.split_once('/').map_or("", |(top, _)| top))
+            .collect();
+        match Vec::from_iter(tops)[..] {
+            [] if self.images.is_empty() => "assets".into(),
+            [top] => top.into(),
+            _ => String::new(),
+        }
+    }
+}
+
+impl Image {
+    pub fn fits_a_page(&self) -> bool {
+        self.size.iter().all(|side| *side <= 256)
+    }
+}
+
+fn walk(root: &Path, folder: &str, files: &mut Vec<String>) {
+    for entry in fs::read_dir(path::to_os(root, folder)).into_iter().flatten().flatten() {
+        let name = path::from_os(entry.file_name());
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        if name.starts_with('.') || is_folder && folder.is_empty() && SKIPPED.contains(&&name[..]) {
+            continue;
+        }
+        let path = path::join(folder, &name);
+        if is_folder { walk(root, &path, files) } else { files.push(path) }
+    }
+}

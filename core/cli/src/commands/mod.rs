@@ -1,0 +1,34 @@
+//! The commands, in groups.
+
+pub mod info;
+pub mod init;
+pub mod pipeline;
+pub mod plugins;
+pub mod run;
+pub mod state;
+
+use psxmill_engine::{Fault, Project, Purpose, path, plugins::Catalog};
+use psxmill_sdk::Level;
+
+use crate::{args::Global, builtin, output};
+
+fn project(global: &Global) -> Result<Project, Fault> {
+    Project::open(global.pipeline_file(), &builtin::supply(global), Purpose::Once)
+}
+
+/// The plugins of a command that needs no pipeline file. Looking at a downloaded file must not
+/// load code that came with it, so a pipeline's `plugin_dirs` count only if `-c` names it.
+fn catalog(global: &Global) -> Result<Catalog, Fault> {
+    let supply = builtin::supply(global);
+    match &global.config {
+        Some(file) => Project::catalog_for(file, &supply),
+        None => Ok(Catalog::load(&supply, &[], None)),
+    }
+}
+
+fn warn_of_rejected(catalog: &Catalog) {
+    for (library, why) in &catalog.rejected {
+        let warning = format!("{}: not loaded: {why}", path::from_os(library));
+        output::report(Level::Warning, path::printable(&warning));
+    }
+}

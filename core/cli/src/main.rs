@@ -1,0 +1,50 @@
+//! The `psxmill` command.
+
+mod args;
+mod builtin;
+mod commands;
+mod output;
+mod supervisor;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use psxmill_engine::Fault;
+
+use self::args::{Args, Command};
+
+/// How the command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Success = 0,
+    AssetFailed = 1,
+    /// A bad command line or pipeline file.
+    Misuse = 2,
+    Interrupted = 130,
+}
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    if args.global.verbose {
+        let log = tracing_subscriber::fmt().with_writer(std::io::stderr);
+        log.with_max_level(tracing::Level::DEBUG).with_target(false).init();
+    }
+    ExitCode::from(run(args).unwrap_or_else(output::fault) as u8)
+}
+
+fn run(Args { global, command }: Args) -> Result<Status, Fault> {
+    match command {
+        Command::Watch(_) | Command::Build(_) if !global.worker => supervisor::supervise(&global),
+        Command::Watch(args) => supervisor::work(|run| commands::run::watch(&global, &args, run)),
+        Command::Build(args) => supervisor::work(|run| commands::run::build(&global, &args, run)),
+        Command::Convert(args) => commands::run::convert(&global, args),
+        Command::Init { force } => commands::init::init(&global, force),
+        Command::Check => commands::pipeline::check(&global),
+        Command::Graph { format } => commands::pipeline::graph(&global, format),
+        Command::Explain { path } => commands::state::explain(&global, &path),
+        Command::Clean => commands::state::clean(&global),
+        Command::Info(args) => commands::info::info(&global, args),
+        Command::Plugins { name } => commands::plugins::plugins(&global, name.as_deref()),
+        Command::Probe { library } => Ok(builtin::answer_probe(&library)),
+    }
+}

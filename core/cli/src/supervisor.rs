@@ -1,0 +1,127 @@
+//! `watch` and `build` do their work in a second process, which this one restarts: after a crash,
+//! after a hang, and to load a changed pipeline file or plugin.
+//!
+//! The worker's standard input is its lifeline. It carries what the worker needs to know of those
+//! before it, and when it closes, because the supervisor was stopped or killed, the worker stops.
+
+use std::{
+    env,
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+    process::{self, ChildStdin, Command, Stdio},
+    sync::{LazyLock, Mutex, PoisonError},
+    thread,
+    time::{Duration, Instant},
+};
+
+use psxmill_engine::{Ending, Fault, Restart, Run, Stopper};
+
+use crate::{Status, args::Global, output};
+
+/// A worker's exit codes. Any other is a crash, a plugin's own call of `exit(0)` included.
+const ENDED: [(i32, Status); 4] = [
+    (90, Status::Success),
+    (91, Status::AssetFailed),
+    (92, Status::Misuse),
+    (93, Status::Interrupted),
+];
+const RESTART: i32 = 94;
+
+/// So many crashes that no job explains, within this time, are a loop.
+const LOOP: (usize, Duration) = (4, Duration::from_secs(10));
+
+/// This program's path as it was at the start, since it may be rebuilt while it runs.
+pub fn program() -> &'static Path {
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| env::current_exe().unwrap_or_default());
+    &PROGRAM
+}
+
+pub fn supervise(global: &Global) -> Result<Status, Fault> {
+    /// The worker's lifeline, and whether the user has asked to stop.
+    static LINE: Mutex<(Option<ChildStdin>, bool)> = Mutex::new((None, false));
+    let line = || LINE.lock().unwrap_or_else(PoisonError::into_inner);
+    let _ = ctrlc::set_handler(move || *line() = (None, true));
+
+    let (mut restart, mut unexplained) = (Restart::default(), Vec::new());
+    loop {
+        let mut worker = start_worker(restart.is_restart)?;
+        if let (Some(mut stdin), (lifeline, false)) = (worker.stdin.take(), &mut *line()) {
+            let message = restart.to_bytes();
+            let _ =
+                stdin.write_all(&[&(message.len() as u64).to_le_bytes()[..], &message].concat());
+            *lifeline = Some(stdin);
+        }
+        let exit = worker.wait()?;
+        if let Some((_, status)) = ENDED.iter().find(|(code, _)| exit.code() == Some(*code)) {
+            return Ok(*status);
+        } else if line().1 {
+            return Ok(Status::Interrupted);
+        } else if exit.code() == Some(RESTART) {
+            restart.after_reload();
+        } else if !restart
+            .after_crash(global.pipeline_file(), &exit.to_string().replace(" (core dumped)", ""))
+        {
+            unexplained.retain(|at: &Instant| at.elapsed() < LOOP.1);
+            unexplained.push(Instant::now());
+            if unexplained.len() == LOOP.0 {
+                output::fault(Fault(format!("psxmill keeps crashing outside any job ({exit})")));
+                return Ok(Status::AssetFailed);
+            }
+        }
+    }
+}
+
+/// A program that is being rebuilt is missing for a moment, so a restart is patient.
+fn start_worker(patient: bool) -> io::Result<process::Child> {
+    let deadline = Instant::now() + Duration::from_secs(if patient { 10 } else { 0 });
+    loop {
+        match Command::new(program())
+            .arg("--worker")
+            .args(env::args_os().skip(1))
+            .stdin(Stdio::piped())
+            .spawn()
+        {
+            Err(_) if Instant::now() < deadline => thread::sleep(Duration::from_millis(100)),
+            started => return started,
+        }
+    }
+}
+
+/// Runs as the worker, and ends the process: jobs that hang cannot be waited for.
+pub fn work(run: impl FnOnce(Run) -> Result<Ending, Fault>) -> ! {
+    let (restart, stopper) = (read_restart().unwrap_or_default(), Stopper::default());
+    let (on_signal, on_hang_up) = (stopper.clone(), stopper.clone());
+    let _ = ctrlc::set_handler(move || on_signal.stop());
+    thread::spawn(move || {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        on_hang_up.stop();
+        thread::sleep(Duration::from_secs(2));
+        exit_with(Status::Interrupted)
+    });
+    exit_with(match run(Run { restart, stopper, ..Run::default() }) {
+        Ok(Ending::Restart) => process::exit(RESTART),
+        Ok(ending) => ending.into(),
+        Err(fault) => output::fault(fault),
+    })
+}
+
+fn read_restart() -> Option<Restart> {
+    let (mut len, mut message) = ([0; 8], Vec::new());
+    io::stdin().read_exact(&mut len).ok()?;
+    io::stdin().take(u64::from_le_bytes(len)).read_to_end(&mut message).ok()?;
+    Restart::from_bytes(&message)
+}
+
+fn exit_with(status: Status) -> ! {
+    process::exit(ENDED.iter().find(|(_, ended)| *ended == status).map_or(1, |(code, _)| *code))
+}
+
+impl From<Ending> for Status {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Done { failing: 0 } => Self::Success,
+            Ending::Done { .. } | Ending::Restart => Self::AssetFailed,
+            Ending::Stopped => Self::Interrupted,
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The real program, used as its users do.
+
+#[path = "../support/mod.rs"]
+mod support;

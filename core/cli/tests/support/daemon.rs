@@ -1,0 +1,75 @@
+//! A running `psxmill watch`. Tests wait for its events, with a deadline only against hanging.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::{Child, Command, Stdio},
+    sync::mpsc::{self, Receiver},
+    thread,
+    time::Duration,
+};
+
+use super::{Events, Sandbox};
+
+const DEADLINE: Duration = Duration::from_secs(120);
+
+pub struct Daemon {
+    pub child: Child,
+    events: Receiver<serde_json::Value>,
+}
+
+impl Sandbox {
+    /// Starts `watch --json` with these further arguments, and gives the events of its first build.
+    pub fn watch(&self, args: &[&str]) -> (Daemon, Events) {
+        let mut daemon = Daemon::start(self.command(&[&["watch", "--json"], args].concat()));
+        let first = daemon.until(|_| true);
+        (daemon, first)
+    }
+}
+
+impl Daemon {
+    pub fn start(mut command: Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let (lines, (sender, events)) =
+            (BufReader::new(child.stdout.take().unwrap()).lines(), mpsc::channel());
+        thread::spawn(move || {
+            let mut events =
+                lines.map_while(Result::ok).filter_map(|line| serde_json::from_str(&line).ok());
+            events.try_for_each(|event| sender.send(event))
+        });
+        Self { child, events }
+    }
+
+    /// The events up to the first `idle` at which `done` holds for them.
+    #[track_caller]
+    pub fn until(&mut self, mut done: impl FnMut(&Events) -> bool) -> Events {
+        let mut events = Events::default();
+        loop {
+            let Ok(event) = self.events.recv_timeout(DEADLINE) else {
+                panic!("the daemon ended or fell silent after {events:#?}")
+            };
+            let is_idle = event["event"] == "idle";
+            events.0.push(event);
+            if is_idle && done(&events) {
+                return events;
+            }
+        }
+    }
+
+    /// The events up to the first `idle` after one of this kind about `path`.
+    #[track_caller]
+    pub fn after(&mut self, kind: &str, path: &str) -> Events {
+        self.until(|events| events.paths(kind).contains(&path))
+    }
+
+    /// Ends when the worker has, since that holds the other end of the pipe.
+    pub fn kill(&mut self) {
+        let _ = (self.child.kill(), self.child.wait());
+        while self.events.recv_timeout(DEADLINE).is_ok() {}
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
