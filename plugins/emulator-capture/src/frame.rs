@@ -1,5 +1,7 @@
 //! One of the program's frames: which of its polygons are faces in space, and which are not.
 
+use std::rc::Rc;
+
 use foldhash::{HashMap, HashSet};
 use psxmill_machine::Tag;
 use psxmill_machine::gpu::{Corner, Primitive, Shape};
@@ -21,7 +23,7 @@ pub struct Frame {
 #[derive(Clone)]
 pub struct Face {
     pub primitive: Primitive,
-    pub sheet: Option<Sheet>,
+    pub sheet: Option<Rc<Sheet>>,
     /// One for each corner, or none in a 2D capture.
     pub vertices: Vec<Vertex>,
     pub link: Link,

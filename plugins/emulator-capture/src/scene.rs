@@ -53,7 +53,8 @@ struct Builder {
     space: Space,
     view: DAffine3,
     colored_materials: bool,
-    cuts: HashMap<*const [u16; 256], Cut>,
+    /// By the hash of the sheet.
+    cuts: HashMap<u64, Cut>,
     looks: Pool<Look>,
     uvs: Pool<[u32; 2]>,
     colors: Pool<[u32; 3]>,
@@ -62,7 +63,7 @@ struct Builder {
 pub fn model(frame: &Frame, options: &Capture, stem: &str) -> Model {
     // The order of projection is the program's own, where the order of drawing is by depth.
     let mut faces: Vec<&Face> = frame.faces.iter().collect();
-    faces.sort_by_key(|face| face.vertices.iter().map(|vertex| vertex.tag.0).max());
+    faces.sort_by_cached_key(|face| face.vertices.iter().map(|vertex| vertex.tag.0).max());
     let (textures, cuts) = cut_textures(&faces, options.full_textures, stem);
 
     let flat_colors: HashSet<_> =
@@ -107,7 +108,7 @@ impl Builder {
         let first = self.model.positions.len() as u32;
         let mut welded = Pool::default();
         for (layer, face) in faces.iter().enumerate() {
-            let cut = face.sheet.as_ref().map(|sheet| self.cuts[&sheet.as_ptr()]);
+            let cut = face.sheet.as_ref().map(|sheet| self.cuts[&sheet.hash]);
             let shared = flat_color(face).filter(|_| self.colored_materials);
             let mut corners: Vec<Corner> = (0..face.primitive.corners().len())
                 .map(|n| {
@@ -248,17 +249,13 @@ fn look(face: &Face, cut: Option<Cut>, color: Vec3) -> Look {
 
 /// Cuts each sheet down to the texels in use. Textures are named by their content, so equal ones
 /// are one, also between captures.
-fn cut_textures(
-    faces: &[&Face],
-    whole: bool,
-    stem: &str,
-) -> (Vec<Texture>, HashMap<*const [u16; 256], Cut>) {
+fn cut_textures(faces: &[&Face], whole: bool, stem: &str) -> (Vec<Texture>, HashMap<u64, Cut>) {
     let mut order = Pool::default();
     let mut used: Vec<(&Sheet, [(u8, u8); 2])> = Vec::new();
     for face in faces {
-        let Some(sheet) = &face.sheet else { continue };
+        let Some(sheet) = face.sheet.as_deref() else { continue };
         let bounds = if whole { [(0, 255); 2] } else { face.primitive.texel_bounds() };
-        let (index, new) = order.insert(sheet.as_ptr());
+        let (index, new) = order.insert(sheet.hash);
         used.extend(new.then_some((sheet, bounds)));
         for (all, (low, high)) in used[index as usize].1.iter_mut().zip(bounds) {
             *all = (all.0.min(low), all.1.max(high));
@@ -269,7 +266,7 @@ fn cut_textures(
         let [columns, rows] = bounds.map(|(low, high)| usize::from(low)..usize::from(high) + 1);
         let size = [columns.len() as u32, rows.len() as u32];
         let origin = Vec2::new(columns.start as f32, rows.start as f32);
-        let texels = sheet[rows].iter().flat_map(|row| &row[columns.clone()]);
+        let texels = sheet.texels[rows].iter().flat_map(|row| &row[columns.clone()]);
         let texels: Vec<Word> = texels.copied().map(Word).collect();
         let hash =
             xxhash_rust::xxh3::xxh3_64_with_seed(bytemuck::cast_slice(&texels), size[0].into());
@@ -278,10 +275,7 @@ fn cut_textures(
             let image = Image::direct(size, Colors::Words(texels));
             textures.push(Texture::embedded(stem, &format!("{:012x}", hash >> 16), image));
         }
-        cuts.insert(
-            sheet.as_ptr(),
-            Cut { texture, origin, size: psxmill_sdk::console::extent(size) },
-        );
+        cuts.insert(sheet.hash, Cut { texture, origin, size: psxmill_sdk::console::extent(size) });
     }
     (textures, cuts)
 }

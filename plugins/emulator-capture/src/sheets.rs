@@ -6,28 +6,39 @@ use foldhash::HashMap;
 use psxmill_machine::gpu::{Primitive, Texture, Vram};
 
 /// All 256 by 256 texels of a texture page, through one palette and window.
-pub type Sheet = Rc<[[u16; 256]]>;
+pub struct Sheet {
+    pub texels: Vec<[u16; 256]>,
+    pub hash: u64,
+}
 
 #[derive(Clone, Default)]
 pub struct Sheets {
     /// Each texture as it was last read, with VRAM's revision then.
-    latest: HashMap<Texture, (Sheet, u64)>,
+    latest: HashMap<Texture, (Rc<Sheet>, u64)>,
     /// How many were decoded since the frame began.
     pub decoded: usize,
 }
 
 impl Sheets {
     /// Primitives get the same sheet for as long as its texels stay the same.
-    pub fn read(&mut self, primitive: &Primitive, vram: &mut Vram, fresh: bool) -> Option<Sheet> {
+    pub fn read(
+        &mut self,
+        primitive: &Primitive,
+        vram: &mut Vram,
+        fresh: bool,
+    ) -> Option<Rc<Sheet>> {
         let (texture, revision) = (primitive.texture?, vram.prepare_texels(primitive));
-        let known = self.latest.get(&texture);
-        if let Some((sheet, _)) = known.filter(|(_, read)| *read == revision || !fresh) {
+        let mut known = self.latest.get_mut(&texture);
+        if let Some((sheet, read)) = &mut known
+            && !(fresh && vram.has_changed(&texture, *read))
+        {
+            *read = revision;
             return Some(sheet.clone());
         }
-        let row = |v| std::array::from_fn(|u| vram.texel(&texture, [u as u8, v]));
-        let sheet: Sheet = (0..=255).map(row).collect();
-        let sheet =
-            known.map(|(old, _)| old).filter(|&old| *old == sheet).cloned().unwrap_or(sheet);
+        let texels = vram.texels(&texture);
+        let hash = xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(&texels));
+        let same = known.map(|(old, _)| old.clone()).filter(|old| old.hash == hash);
+        let sheet = same.unwrap_or_else(|| Rc::new(Sheet { texels, hash }));
         self.latest.insert(texture, (sheet.clone(), revision));
         self.decoded += 1;
         Some(sheet)

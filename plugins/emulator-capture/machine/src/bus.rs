@@ -96,6 +96,7 @@ impl Bus {
     pub fn load(&mut self, address: u32) -> Result<Word, Exception> {
         if is_ram(address) {
             self.now += LOAD_WAIT;
+            return Ok(*self.memory.ram_word(address));
         }
         self.memory.word(address).or_else(|| self.read(address)).ok_or(Exception::DataBus)
     }
@@ -115,6 +116,7 @@ impl Bus {
         self.write(address, word, mask, observer).ok_or(Exception::DataBus)
     }
 
+    #[cold]
     #[inline(never)]
     fn read(&mut self, address: u32) -> Option<Word> {
         self.now += LOAD_WAIT;
@@ -143,6 +145,7 @@ impl Bus {
         Some(value.into())
     }
 
+    #[cold]
     #[inline(never)]
     fn write(
         &mut self,

@@ -69,6 +69,7 @@ impl Memory {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn rom_word(&self, address: u32) -> Option<Word> {
         let offset = physical(address).wrapping_sub(ROM) as usize;

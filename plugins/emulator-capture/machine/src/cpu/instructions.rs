@@ -190,6 +190,7 @@ impl Cpu {
     }
 
     /// Returns the value that the instruction loads into `rt`, if it does.
+    #[cold]
     #[inline(never)]
     fn coprocessor(
         &mut self,

@@ -157,19 +157,19 @@ impl Cpu {
     pub fn run(&mut self, bus: &mut Bus, observer: &mut dyn Observer) {
         loop {
             let (pc, in_delay_slot) = (self.pc, self.in_delay_slot);
-            let fetched = if is_ram(pc) && pc % 4 == 0 {
-                Ok(bus.memory.ram_word(pc).value())
-            } else if bus.memory.is_missing_rom(pc) {
-                return;
+            let word = if is_ram(pc) && pc % 4 == 0 {
+                bus.memory.ram_word(pc).value()
             } else {
-                self.fetch_elsewhere(bus)
+                let Some(word) = self.fetch_elsewhere(bus) else { return };
+                word
             };
             bus.now += 1;
             self.jump(self.next_pc);
-            if let Err(exception) =
-                fetched.and_then(|word| self.execute(Instruction(word), bus, observer))
-            {
-                self.raise(exception, pc, in_delay_slot, fetched.unwrap_or(0));
+            // A NOP fills most delay slots.
+            if word == 0 {
+                self.finish_load();
+            } else if let Err(exception) = self.execute(Instruction(word), bus, observer) {
+                self.raise(exception, pc, in_delay_slot, word);
             }
             self.registers[0] = Word::ZERO;
             if bus.now >= bus.deadline {
@@ -178,9 +178,18 @@ impl Cpu {
         }
     }
 
+    /// Gives nothing if there is no instruction to run, because of an exception or a missing ROM.
     #[cold]
-    fn fetch_elsewhere(&mut self, bus: &Bus) -> Result<u32, Exception> {
-        let pc = self.aligned(self.pc, 4, Exception::LoadAddress)?;
-        bus.memory.word(pc).map(Word::value).ok_or(Exception::FetchBus)
+    fn fetch_elsewhere(&mut self, bus: &mut Bus) -> Option<u32> {
+        if bus.memory.is_missing_rom(self.pc) {
+            return None;
+        }
+        let pc = self.aligned(self.pc, 4, Exception::LoadAddress);
+        let word = pc.and_then(|pc| bus.memory.word(pc).ok_or(Exception::FetchBus));
+        if let Err(exception) = word {
+            bus.now += 1;
+            self.raise(exception, self.pc, self.in_delay_slot, 0);
+        }
+        word.ok().map(Word::value)
     }
 }

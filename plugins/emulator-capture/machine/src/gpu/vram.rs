@@ -22,7 +22,9 @@ pub struct Vram {
     /// The 64 by 256 pixel pages in which the queue reads texels, and the rows of its palettes.
     sampled_pages: u32,
     sampled_rows: [bool; 512],
+    /// Counts changes, and holds the count at the last change to each tile of 64 by 16 pixels.
     revision: u64,
+    tile_revisions: [[u64; 16]; 32],
 }
 
 impl Default for Vram {
@@ -34,6 +36,7 @@ impl Default for Vram {
             sampled_pages: 0,
             sampled_rows: [false; 512],
             revision: 0,
+            tile_revisions: [[0; 16]; 32],
         }
     }
 }
@@ -48,9 +51,16 @@ impl Vram {
         self.revision
     }
 
-    /// The colour at `uv`, through the window and the palette. See [`Self::prepare_texels`].
-    pub fn texel(&self, texture: &Texture, uv: [u8; 2]) -> u16 {
-        self.pixels.texel(texture, uv)
+    /// Whether a texture may be other than it was at `revision`.
+    pub fn has_changed(&self, texture: &Texture, revision: u64) -> bool {
+        let mut tiles = texture.sources([(0, 255); 2]).into_iter().flat_map(tiles);
+        revision != self.revision && tiles.any(|(x, y)| self.tile_revisions[y][x] > revision)
+    }
+
+    /// The rows of a texture, through its window and palette. See [`Self::prepare_texels`].
+    pub fn texels(&self, texture: &Texture) -> Vec<[u16; 256]> {
+        let row = |v| std::array::from_fn(|u| self.pixels.texel(texture, [u as u8, v]));
+        (0..=255).map(row).collect()
     }
 
     /// The red, green and blue bytes of a display's pixels, row by row.
@@ -110,7 +120,12 @@ impl Vram {
         {
             self.flush();
         }
+        self.touch(rect);
+    }
+
+    fn touch(&mut self, rect: Rect) {
         self.revision += 1;
+        tiles(rect).for_each(|(x, y)| self.tile_revisions[y][x] = self.revision);
     }
 
     /// See [`Self::before_read`].
@@ -148,11 +163,12 @@ impl Vram {
     }
 
     fn flush(&mut self) {
-        self.revision += u64::from(!self.queue.is_empty());
         for (primitive, bounds) in self.queue.drain(..) {
             raster::draw(&mut self.pixels, &primitive, bounds);
         }
-        self.stale.clear();
+        while let Some(area) = self.stale.pop() {
+            self.touch(area);
+        }
         (self.sampled_pages, self.sampled_rows) = (0, [false; 512]);
     }
 }
@@ -166,6 +182,13 @@ fn neighbourhood(bounds: Rect, area: Rect) -> Rect {
     let (x, y) = (bounds.x / 320 * 320, bounds.y / 240 * 240);
     let width = (bounds.x + bounds.width).next_multiple_of(64) - x;
     Rect { x, y, width, height: (bounds.y + bounds.height).next_multiple_of(16) - y }
+}
+
+/// The column and row of each tile that a block touches.
+fn tiles(rect: Rect) -> impl Iterator<Item = (usize, usize)> {
+    let [x, y, width, height] = [rect.x, rect.y, rect.width, rect.height].map(usize::from);
+    let row = move |row| (x / 64..(x + width).div_ceil(64)).map(move |n| (n % 16, row % 32));
+    (y / 16..(y + height).div_ceil(16)).flat_map(row)
 }
 
 fn pages(rect: Rect) -> u32 {
