@@ -88,14 +88,15 @@ static inline Matrix rotation(int pitch, int yaw) {
 
 // The GPU
 
+// Waits for room in the queue or for an idle GPU, but not for ever: some emulators never show room.
 static inline void gpu(u32 word) {
-    while (!(GP1 & 1 << 25)) {}
+    for (int tries = 0; tries < 4096 && !(GP1 & 3 << 25); tries++) {}
     GP0 = word;
 }
 
 static inline void upload(int x, int y, int width, int height, const u32 *pixels) {
     gpu(0xa0000000), gpu(PAIR(x, y)), gpu(PAIR(width, height));
-    for (int n = 0; n < (width * height + 1) / 2; n++) gpu(pixels[n]);
+    for (int n = 0; n < (width * height + 1) / 2; n++) GP0 = pixels[n];
     gpu(0x01000000);
 }
 
@@ -171,7 +172,8 @@ static inline void pause(int turns) {
 static inline Pad read_pad(void) {
     u8 reply[9];
     PAD_CONTROL = 0x0003;
-    for (int n = 0; n < 9; n++) {
+    (void)PAD_DATA; // Drops any byte that is left over.
+    for (int n = 0; n < 5 || n < 9 && reply[1] == 0x73; n++) {
         pause(40);
         PAD_DATA = n == 0 ? 0x01 : n == 1 ? 0x42 : 0;
         while (!(PAD_STATUS & 2)) {}

@@ -17,7 +17,7 @@ struct Original {
 
 impl Original {
     fn new() -> Self {
-        let file = raw("busy-swanstation-upload.gz");
+        let file = raw("transfers-swanstation-upload.gz");
         let marker = |name: &str| {
             find(&file, &[&(name.len() as u32).to_le_bytes(), name.as_bytes()].concat())
         };

@@ -1,4 +1,4 @@
-//! States that emulators saved while `busy.c` had the GPU and DMA in the middle of something.
+//! States that emulators saved while `transfers.c` had the GPU and DMA in the middle of something.
 
 use psxmill_machine::snapshot::Snapshot;
 use psxmill_machine::{Machine, Observer};
@@ -7,16 +7,16 @@ use crate::{file, find, put, raw, snapshot};
 
 /// Each with the first command that the GPU has not finished.
 const STATES: [(&str, Option<u32>); 10] = [
-    ("busy-swanstation-upload.gz", Some(0xa0)),
-    ("busy-swanstation-download.gz", Some(0xc0)),
-    ("busy-swanstation-branch.gz", Some(0x3c)),
-    ("busy-beetle-upload.gz", Some(0xa0)),
-    ("busy-beetle-download.gz", Some(0xc0)),
-    ("busy-beetle-quad.gz", Some(0x3c)),
-    ("busy-beetle-line.gz", Some(0x58)),
-    ("busy-beetle-table.gz", None),
-    ("busy-mednafen.mc0", Some(0x58)),
-    ("busy-rearmed-list.gz", None),
+    ("transfers-swanstation-upload.gz", Some(0xa0)),
+    ("transfers-swanstation-download.gz", Some(0xc0)),
+    ("transfers-swanstation-branch.gz", Some(0x3c)),
+    ("transfers-beetle-upload.gz", Some(0xa0)),
+    ("transfers-beetle-download.gz", Some(0xc0)),
+    ("transfers-beetle-quad.gz", Some(0x3c)),
+    ("transfers-beetle-line.gz", Some(0x58)),
+    ("transfers-beetle-table.gz", None),
+    ("transfers-mednafen.mc0", Some(0x58)),
+    ("transfers-rearmed-list.gz", None),
 ];
 /// The drawing settings come before any unfinished command.
 const SETTINGS: usize = 6;
@@ -48,6 +48,11 @@ fn a_state_saved_in_a_transfer_carries_on() {
 }
 
 #[test]
+fn a_state_saved_waiting_for_the_pad_carries_on() {
+    assert!(carries_on(&snapshot(&file("transfers-beetle-pad.gz"))));
+}
+
+#[test]
 fn the_program_notices_each_part_that_is_left_out() {
     let spoils = |name: &str, spoil: fn(&mut Snapshot)| {
         let mut state = snapshot(&file(name));
@@ -55,27 +60,29 @@ fn the_program_notices_each_part_that_is_left_out() {
         assert!(!carries_on(&state), "{name}");
     };
     for name in ["swanstation-upload", "beetle-upload", "beetle-download"] {
-        spoils(&format!("busy-{name}.gz"), |state| state.gpu.commands.truncate(SETTINGS));
+        spoils(&format!("transfers-{name}.gz"), |state| state.gpu.commands.truncate(SETTINGS));
     }
-    spoils("busy-beetle-quad.gz", |state| {
+    spoils("transfers-beetle-quad.gz", |state| {
         let stand_in: Vec<u32> = state.gpu.commands.drain(SETTINGS..SETTINGS + 9).collect();
         assert_eq!(stand_in[..2], [0x3c00_0000, 0], "half of the quad has been drawn");
     });
-    spoils("busy-beetle-line.gz", |state| drop(state.gpu.commands.drain(SETTINGS..SETTINGS + 4)));
-    spoils("busy-swanstation-download.gz", |state| state.gpu.words_read += 1);
-    spoils("busy-beetle-table.gz", |state| state.dma.channels[6].drained = true);
-    spoils("busy-beetle-line.gz", |state| state.gte.data = [0; 32]);
-    spoils("busy-rearmed-list.gz", |state| state.gte.control = [0; 32]);
-    spoils("busy-rearmed-list.gz", |state| state.gpu.vram.fill(0));
-    spoils("busy-swanstation-branch.gz", |state| state.scratchpad.fill(0));
-    spoils("busy-swanstation-branch.gz", |state| state.gpu.commands[..SETTINGS].fill(0));
+    spoils("transfers-beetle-line.gz", |state| {
+        drop(state.gpu.commands.drain(SETTINGS..SETTINGS + 4))
+    });
+    spoils("transfers-swanstation-download.gz", |state| state.gpu.words_read += 1);
+    spoils("transfers-beetle-table.gz", |state| state.dma.channels[6].drained = true);
+    spoils("transfers-beetle-line.gz", |state| state.gte.data = [0; 32]);
+    spoils("transfers-rearmed-list.gz", |state| state.gte.control = [0; 32]);
+    spoils("transfers-rearmed-list.gz", |state| state.gpu.vram.fill(0));
+    spoils("transfers-swanstation-branch.gz", |state| state.scratchpad.fill(0));
+    spoils("transfers-swanstation-branch.gz", |state| state.gpu.commands[..SETTINGS].fill(0));
 }
 
 #[test]
 fn the_emulators_agree_on_what_the_program_set() {
     for (name, _) in STATES {
         let state = snapshot(&file(name));
-        let settings = [0xe200_0000, 0xe300_0000, 0xe407_ffff, 0xe500_0008, 0xe600_0000];
+        let settings = [0xe200_0000, 0xe300_0000, 0xe407_fbef, 0xe500_0008, 0xe600_0000];
         assert_eq!(state.gpu.commands[1..SETTINGS], settings, "{name}");
         assert_eq!((state.dma.control, state.cpu.status), (0x0800_0800, 0x4000_0000), "{name}");
     }
@@ -101,7 +108,7 @@ fn a_pending_branch_and_load_are_those_of_the_last_instruction() {
 
 #[test]
 fn a_branch_from_before_mednafen_0_9_39_is_a_mask_and_an_offset() {
-    let mut state = raw("busy-mednafen.mc0");
+    let mut state = raw("transfers-mednafen.mc0");
     let value = |name: &[u8]| find(&state, name) + name.len() + 4;
     let (next, mask) = (value(b"\x0dBACKED_new_PC"), value(b"BACKED_new_PC_mask"));
     let pc = snapshot(&state).cpu.pc;

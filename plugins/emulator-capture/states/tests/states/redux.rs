@@ -35,7 +35,7 @@ pub fn header(version: u32) -> Vec<u8> {
 
 /// A state and what it was made from. `more` is added to the registers.
 pub fn state(more: &[Vec<u8>]) -> (Vec<u8>, Snapshot) {
-    let rearmed = raw("busy-rearmed-list.gz");
+    let rearmed = raw("transfers-rearmed-list.gz");
     let source = snapshot(&rearmed);
     let Snapshot { cpu, gte, .. } = &source;
     let (page, gpu) = (&rearmed[0x28_9025..][..0x1_0000], &rearmed[0x29_9025 + 792..]);

@@ -14,7 +14,7 @@ fn changed(mut file: Vec<u8>, offset: usize, word: u32) -> Vec<u8> {
 #[test]
 fn each_refusal_names_its_cause() {
     let [duck, beetle, rearmed] = ["swanstation-upload", "beetle-quad", "rearmed-list"]
-        .map(|name| move || raw(&format!("busy-{name}.gz")));
+        .map(|name| move || raw(&format!("transfers-{name}.gz")));
     let megabyte = zlib(&vec![0; 1 << 20]);
     let chunk = [&(megabyte.len() as u32).to_le_bytes()[..], &megabyte].concat();
     let bomb = zlib(&vec![0; 65 << 20]);
@@ -38,7 +38,7 @@ fn each_refusal_names_its_cause() {
         ("Redux 5", redux::header(5)),
         ("RetroArch 2", b"RASTATE\x02".to_vec()),
         ("half-written", rearmed()[..1 << 20].to_vec()),
-        ("half-written gzip", file("busy-mednafen.mc0")[..5000].to_vec()),
+        ("half-written gzip", file("transfers-mednafen.mc0")[..5000].to_vec()),
         ("claims 4 GiB", changed(duck(), 208, u32::MAX)),
         ("claims 1 TiB", [&changed(rzip(1, &[]), 16, 256)[..], &chunk].concat()),
         ("unpacks to more than it claims", duck_bomb),
@@ -59,8 +59,9 @@ fn other_files_in_a_state_folder_are_not_recognised() {
 fn no_truncation_or_mutation_panics() {
     let mut random = fastrand::Rng::with_seed(7);
     let names = ["swanstation-upload", "beetle-upload", "beetle-line", "rearmed-list"];
-    let states = names.map(|name| raw(&format!("busy-{name}.gz")));
-    for mut state in states.into_iter().chain([redux::state(&[]).0, file("busy-mednafen.mc0")]) {
+    let states = names.map(|name| raw(&format!("transfers-{name}.gz")));
+    for mut state in states.into_iter().chain([redux::state(&[]).0, file("transfers-mednafen.mc0")])
+    {
         // Most of a state is empty memory; the structure is in the blocks that hold something.
         let blocks =
             state.chunks(64).enumerate().filter(|(_, block)| block.iter().any(|&b| b != 0));

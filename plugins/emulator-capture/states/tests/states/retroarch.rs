@@ -18,7 +18,7 @@ pub fn rzip(version: u8, bytes: &[u8]) -> Vec<u8> {
 
 #[test]
 fn either_layer_may_be_missing() {
-    let core = raw("busy-beetle-quad.gz");
+    let core = raw("transfers-beetle-quad.gz");
     for file in [blocks(&core), rzip(1, &core), rzip(1, &blocks(&core)), rzip(2, &blocks(&core))] {
         assert!(snapshot(&file) == snapshot(&core));
     }
