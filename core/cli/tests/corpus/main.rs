@@ -5,6 +5,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod meshbin;
+
 use std::path::PathBuf;
 
 /// A file or folder in the corpus.
