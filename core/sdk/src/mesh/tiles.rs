@@ -18,6 +18,10 @@ pub enum Wrap {
     Clamp,
 }
 
+/// The most tiles that a face whose UVs have no area is cut into. Longer streaks are placeholders,
+/// such as Crocotile's (100, 100) to (100, 400) for a tile with no picture.
+const LONGEST_STREAK: f64 = 16.0;
+
 /// How a material's texture covers the plane of UVs.
 #[derive(Clone, Copy)]
 struct Tiling {
@@ -30,7 +34,8 @@ impl Model {
     /// that this added. N-gons are split first.
     ///
     /// An overshoot of up to a texel is clamped. A face in another tile is shifted, and one that
-    /// spans several is cut at their borders, unless they are more than `max_tiles`.
+    /// spans several is cut at their borders, unless they are more than `max_tiles`. One whose
+    /// UVs have no area and span many tiles stays whole, clamped into the first.
     /// `sizes` has the size of each texture in texels; faces whose texture has none are left alone.
     pub fn fit_to_tiles(&mut self, sizes: &[Option<[u32; 2]>], max_tiles: u32) -> Result<usize> {
         self.split_ngons();
@@ -133,8 +138,14 @@ impl<'a> Cutter<'a> {
         });
         let outline: Vec<Point> = points.collect();
         let span = |axis| tiles(&outline, axis, tiling);
-        let count: f64 =
-            [0, 1].map(span).iter().map(|t| (t.end() - t.start() + 1) as f64).product();
+        let [columns, rows] = [0, 1].map(span).map(|t| (t.end() - t.start() + 1) as f64);
+        let count = columns * rows;
+        let is_long = columns.max(rows) > LONGEST_STREAK || count > f64::from(max_tiles);
+        if is_long && !has_uv_area(&outline) {
+            let first = [0, 1].map(|axis| *span(axis).start());
+            self.add(face, &outline, first, tiling);
+            return Ok(());
+        }
         ensure!(
             count <= f64::from(max_tiles),
             "face {face} repeats its texture {count} times, and `max_tiles` is {max_tiles}"
@@ -189,6 +200,13 @@ impl<'a> Cutter<'a> {
         }
         corner
     }
+}
+
+fn has_uv_area(outline: &[Point]) -> bool {
+    outline[1..].windows(2).any(|rim| {
+        let [first, second] = [0, 1].map(|i| rim[i].uv - outline[0].uv);
+        first.perp_dot(second).abs() > 1e-7 * first.length() * second.length()
+    })
 }
 
 /// The tiles that an outline reaches into, along one axis, by more than a texel.

@@ -78,6 +78,16 @@ fn too_many_tiles_are_refused() {
 }
 
 #[test]
+fn a_long_streak_with_no_area_stays_one_face() {
+    for length in [20.0, 300.0] {
+        let mut model = polygon(&SQUARE, |p| Vec2::new(100.0, 100.0 + length * p.y));
+        assert_eq!(model.fit_to_tiles(&[Some([8, 8])], 256), Ok(0));
+        let uvs: Vec<_> = model.corners.iter().map(|corner| model.uv(corner).unwrap()).collect();
+        assert_eq!(uvs, [Vec2::ZERO, Vec2::ZERO, Vec2::Y, Vec2::Y]);
+    }
+}
+
+#[test]
 fn cutting_keeps_the_surface_and_the_texel_under_every_point() {
     let mut random = fastrand::Rng::with_seed(1);
     for round in 0..300 {
