@@ -56,14 +56,7 @@ pub fn drop_uvs(model: &mut Model) {
 fn layout(model: &Model, options: &Meshbin, job: &Job) -> Result<Layout> {
     let texture = model.textures.first();
     let name = one_line(texture.map_or("", |texture| &texture.name));
-    let known = match texture.map_or(Ok(None), |texture| job.layout(texture)) {
-        // Only the size is wanted of it, so an image in a foreign format is as a missing one.
-        Err(error) if !job.textures_are_finished() => {
-            job.warn(error);
-            None
-        }
-        known => known?,
-    };
+    let known = texture.map_or(Ok(None), |texture| job.layout(texture))?;
     let Some(mut layout) = known else { return Ok(assumed_layout(model, &name, options, job)) };
     let [width, height] = layout.size;
     layout.size = layout.size.map(|side| side.clamp(1, PAGE_TEXELS));
