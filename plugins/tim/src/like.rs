@@ -79,6 +79,10 @@ impl Original {
         job: &Job,
     ) -> Result<()> {
         if self.image > 0 {
+            let (number, path) = (self.image + 1, &self.path);
+            job.note(format_args!(
+                "this is image {number} of {path} alone; its first image's picture gives the whole file"
+            ));
             return Ok(());
         }
         let Name { source, ext, .. } = job.name();

@@ -1,5 +1,6 @@
 //! The real program, used as its users do.
 
+mod images;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -2,6 +2,7 @@
 //!
 //! `PSXMILL_CORPUS=FOLDER cargo test -p psxmill --test corpus`
 
+mod images;
 #[path = "../support/mod.rs"]
 mod support;
 
