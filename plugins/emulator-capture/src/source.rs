@@ -43,7 +43,10 @@ impl Source {
             Some(_) => warnings.push(OTHER_ROM.into()),
             None => {}
         }
-        Ok(Self { machine: Machine::resume(&snapshot)?, resumed: true, warnings })
+        match Machine::resume(&snapshot) {
+            Ok(machine) => Ok(Self { machine, resumed: true, warnings }),
+            Err(fault) => bail!("{}", [vec![fault.to_string()], warnings].concat().join("; ")),
+        }
     }
 }
 
