@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     u32 page, palette;
-    int u, bottom;
+    int u, v, width, height;
 } Texture;
 
 static const void *take(const u8 **cursor, int count, int size) {
@@ -62,8 +62,17 @@ static Texture load_texture(const u8 *at) {
         .page = pixels[0] / 64 | pixels[1] / 256 << 4 | depth << 7,
         .palette = palette[0] / 16 | palette[1] << 6,
         .u = pixels[0] % 64 * (4 >> depth),
-        .bottom = pixels[1] % 256 + pixels[3] - 1,
+        .v = pixels[1] % 256,
+        .width = pixels[2] * (4 >> depth),
+        .height = pixels[3],
     };
+}
+
+// A meshbin's UVs run from 0 to the texture's size, and V runs upwards.
+static u32 texel(const Texture *texture, const short *uv) {
+    int u = uv[0] < texture->width ? uv[0] : texture->width - 1;
+    int v = texture->height - (uv[1] > 0 ? uv[1] : 1);
+    return (texture->u + u) | (texture->v + v) << 8;
 }
 
 static struct {
@@ -113,8 +122,7 @@ static void frame(Pad pad, int top) {
             const short *uv = mesh.uvs[mesh.uv_corners[face][corner]];
             packet[2 + 2 * corner] = project((Vector){position[0], position[2], position[4], 0});
             if (GTE_GET(19) < NEAR) break;
-            // V runs upwards in a meshbin.
-            packet[3 + 2 * corner] = (texture.u + uv[0]) | (texture.bottom - uv[1]) << 8;
+            packet[3 + 2 * corner] = texel(&texture, uv);
         }
         if (corner < 4 || depth() >= DEPTHS) continue;
         packet[1] = 0x2c000000 | RGB(128, 128, 128);

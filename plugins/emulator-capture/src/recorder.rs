@@ -185,12 +185,22 @@ impl Recorder {
         };
         if wanted {
             let display = self.display.filter(|_| plan.pictures);
-            frame.picture = display.map(|display| picture(display, &areas, vram));
+frame.picture = frame.picture.or_else(|| Some(picture(display?, &areas, vram)));
             self.frames.insert(this, Frame { time: self.time, ..frame });
         }
     }
 
-    fn hooks(&self) -> Option<&Hooks> {
+    /// A program with one buffer may clear it for the next frame before it ends this one.
+fn save_picture_from(&mut self, cleared: Rect, vram: &mut Vram) {
+    if let (Some(open), Some(display)) = (&mut self.open, self.display)
+        && open.frame.picture.is_none()
+        && open.frame.faces.last().is_some_and(|face| face.primitive.canvas.area.overlaps(cleared))
+    {
+        open.frame.picture = Some(picture(display, &open.areas, vram));
+    }
+}
+
+fn hooks(&self) -> Option<&Hooks> {
         self.plan.as_ref().map(|plan| &plan.hooks)
     }
 
@@ -245,7 +255,10 @@ impl Observer for Recorder {
         if clears && after_blank && pacing == Pacing::Clear {
             self.end_frame(vram);
         }
-        let counted = !clears && primitive.shape != Shape::Fill;
+        if clears && self.plan.as_ref().is_some_and(|plan| plan.pictures) {
+    self.save_picture_from(primitive.bounds(), vram);
+}
+let counted = !clears && primitive.shape != Shape::Fill;
         let face =
             (counted && self.plan.is_some() && !self.is_done()).then(|| self.face(primitive));
         let is_sprite = primitive.shape == Shape::Rectangle;
@@ -275,6 +288,7 @@ impl Observer for Recorder {
             }
         }
         open.frame.faces.push(face);
+open.frame.picture = None;
         open.busy_times += usize::from(open.last_face.replace(self.time) != Some(self.time));
         if open.frame.faces.len() > MOST_FACES || self.sheets.decoded > MOST_SHEETS {
             // So much may be many frames that were taken for one.
