@@ -185,22 +185,26 @@ impl Recorder {
         };
         if wanted {
             let display = self.display.filter(|_| plan.pictures);
-frame.picture = frame.picture.or_else(|| Some(picture(display?, &areas, vram)));
+            frame.picture = frame.picture.or_else(|| Some(picture(display?, &areas, vram)));
             self.frames.insert(this, Frame { time: self.time, ..frame });
         }
     }
 
     /// A program with one buffer may clear it for the next frame before it ends this one.
-fn save_picture_from(&mut self, cleared: Rect, vram: &mut Vram) {
-    if let (Some(open), Some(display)) = (&mut self.open, self.display)
-        && open.frame.picture.is_none()
-        && open.frame.faces.last().is_some_and(|face| face.primitive.canvas.area.overlaps(cleared))
-    {
-        open.frame.picture = Some(picture(display, &open.areas, vram));
+    fn save_picture_from(&mut self, cleared: Rect, vram: &mut Vram) {
+        if let (Some(open), Some(display)) = (&mut self.open, self.display)
+            && open.frame.picture.is_none()
+            && open
+                .frame
+                .faces
+                .last()
+                .is_some_and(|face| face.primitive.canvas.area.overlaps(cleared))
+        {
+            open.frame.picture = Some(picture(display, &open.areas, vram));
+        }
     }
-}
 
-fn hooks(&self) -> Option<&Hooks> {
+    fn hooks(&self) -> Option<&Hooks> {
         self.plan.as_ref().map(|plan| &plan.hooks)
     }
 
@@ -256,9 +260,9 @@ impl Observer for Recorder {
             self.end_frame(vram);
         }
         if clears && self.plan.as_ref().is_some_and(|plan| plan.pictures) {
-    self.save_picture_from(primitive.bounds(), vram);
-}
-let counted = !clears && primitive.shape != Shape::Fill;
+            self.save_picture_from(primitive.bounds(), vram);
+        }
+        let counted = !clears && primitive.shape != Shape::Fill;
         let face =
             (counted && self.plan.is_some() && !self.is_done()).then(|| self.face(primitive));
         let is_sprite = primitive.shape == Shape::Rectangle;
@@ -288,7 +292,7 @@ let counted = !clears && primitive.shape != Shape::Fill;
             }
         }
         open.frame.faces.push(face);
-open.frame.picture = None;
+        open.frame.picture = None;
         open.busy_times += usize::from(open.last_face.replace(self.time) != Some(self.time));
         if open.frame.faces.len() > MOST_FACES || self.sheets.decoded > MOST_SHEETS {
             // So much may be many frames that were taken for one.

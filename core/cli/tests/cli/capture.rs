@@ -41,7 +41,7 @@ fn the_demo_embeds_what_psxmill_makes_of_its_model() {
         project.write(name, read(&format!("{SOURCES}/{name}")));
     }
     project.ok(&["build"]);
-    // The palette's order is the quantiser's choice, so the TIM is compared by its colours below.
+    // The TIM is left out, so that the quantiser is free to order its palette in another way.
     let mesh = project.read("built/cottage.meshbin");
     assert!(demo().windows(mesh.len()).any(|window| window == mesh), "run {SOURCES}/build");
 }

@@ -4,4 +4,5 @@ mod images;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod capture;
 mod meshbin;
