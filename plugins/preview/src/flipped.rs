@@ -9,12 +9,22 @@ use psxmill_sdk::{
     mesh::{Pool, bits},
 };
 
-/// Whether each face of a model in the unit sphere is flipped.
-pub fn faces(model: &Model) -> Vec<bool> {
+/// How a face is wound.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Winding {
+    Right,
+    /// Against the faces round it.
+    Flipped,
+    /// Inward, like every face of its shell.
+    InsideOut,
+}
+
+/// The winding of each face of a model in the unit sphere.
+pub fn windings(model: &Model) -> Vec<Winding> {
     let neighbours = neighbours(model);
     let mut against: Vec<Option<bool>> = vec![None; model.faces.len()];
-    let mut flipped = vec![false; model.faces.len()];
-    let Some(bounds) = model.bounds() else { return flipped };
+    let mut windings = vec![Winding::Right; model.faces.len()];
+    let Some(bounds) = model.bounds() else { return windings };
     let mut members = Vec::new();
     for start in (0..model.faces.len()).filter(|&i| is_one_sided(model, i)) {
         if against[start].is_some() {
@@ -42,9 +52,12 @@ pub fn faces(model: &Model) -> Vec<bool> {
         }
         let is_room = shell.bounds == bounds && members.len() < model.faces.len();
         let wrong = shell.wrong_set(is_room);
-        members.iter().for_each(|&face| flipped[face] = against[face] == wrong);
+        let count = members.len();
+        members.retain(|&face| against[face] == wrong);
+        let winding = if members.len() == count { Winding::InsideOut } else { Winding::Flipped };
+        members.iter().for_each(|&face| windings[face] = winding);
     }
-    flipped
+    windings
 }
 
 fn is_one_sided(model: &Model, face: usize) -> bool {

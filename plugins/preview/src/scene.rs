@@ -8,12 +8,12 @@ use psxmill_sdk::{
 use crate::{
     camera::{Angles, Camera},
     canvas::{Canvas, SAMPLES},
-    flipped,
+    flipped::{self, Winding},
     paint::{self, Texels, Vertex},
 };
 
-/// The extra that carries each face's verdict to its triangles.
-const FLIPPED: &str = "preview.flipped";
+/// The extra that tells which face each triangle was cut from.
+const ORIGIN: &str = "preview.origin";
 const AMBIENT: f32 = 0.42;
 /// The way to each light in the camera's space, as long as the light is strong.
 const LIGHTS: [Vec3; 2] = [Vec3::new(-0.26, -0.42, -0.40), Vec3::new(0.14, 0.05, -0.08)];
@@ -28,8 +28,8 @@ pub struct Scene {
     texels: Vec<Texels>,
     /// The normal of each face.
     normals: Vec<Vec3>,
-    /// Whether each face is wound the wrong way, unless nothing is to be marked.
-    flipped: Option<Vec<u8>>,
+    /// How each face is wound, unless nothing is to be marked.
+    windings: Option<Vec<Winding>>,
 }
 
 impl Scene {
@@ -41,23 +41,20 @@ impl Scene {
         model.retain_faces(|_| true);
         model.prune();
         fit_in_unit_sphere(&mut model);
-        model.extras = Default::default();
-        if mark_flipped {
-            let flipped = flipped::faces(&model);
-            let count = flipped.iter().filter(|&&flipped| flipped).count();
-            if count > 0 {
-                job.note(format_args!("striped {} wound the wrong way", plural(count, "face")));
-            }
-            let records: Vec<u8> = flipped.iter().map(|&flipped| flipped.into()).collect();
-            model.extras.set(FLIPPED, Owner::Face, &records);
+        let windings = mark_flipped.then(|| flipped::windings(&model));
+        let wrong = windings.iter().flatten().filter(|&&winding| winding != Winding::Right).count();
+        if wrong > 0 {
+            job.note(format_args!("striped {} wound the wrong way", plural(wrong, "face")));
         }
+        model.extras.set(ORIGIN, Owner::Face, &Vec::from_iter(0..model.faces.len()));
         model.triangulate();
+        let origins: Vec<usize> = model.extras.get(ORIGIN, Owner::Face).unwrap_or_default();
+        let windings = windings.map(|all| origins.iter().map(|&face| all[face]).collect());
         model.drop_unused_textures();
         let texels = model.textures.iter().map(|t| Ok(Texels::new(t, job.texture(t)?)));
         let texels = texels.collect::<Result<_>>()?;
         let normals = model.faces.iter().map(|face| model.face_normal(face)).collect();
-        let flipped = model.extras.get(FLIPPED, Owner::Face);
-        Ok(Self { model, texels, normals, flipped })
+        Ok(Self { model, texels, normals, windings })
     }
 
     /// How much surface is turned to a view, hidden or not.
@@ -101,10 +98,10 @@ impl Scene {
             job.check_cancelled()?;
             batch.iter().for_each(|&i| view.face(i));
         }
-        if let Some(flipped) = &self.flipped {
+        if let Some(windings) = &self.windings {
             for batch in culled.chunks(1024) {
                 job.check_cancelled()?;
-                batch.iter().for_each(|&i| view.mark_back(i, flipped[i] != 0, background));
+                batch.iter().for_each(|&i| view.mark_back(i, windings[i], background));
             }
         }
         Ok(view.canvas.into_pixels())
@@ -169,13 +166,19 @@ impl View<'_> {
 
     /// Stripes a flipped face wherever nothing hides it. Any other back shows faintly, and only
     /// against the background, so that a room can still be seen into.
-    fn mark_back(&mut self, index: usize, flipped: bool, background: [u8; 3]) {
+    fn mark_back(&mut self, index: usize, winding: Winding, background: [u8; 3]) {
         let Some(corners) = self.triangle(&self.scene.model.faces[index]) else { return };
         let faint = [0, 1, 2]
             .map(|i| ((u16::from(background[i]) * 3 + u16::from(STRIPES[0][i])) / 4) as u8);
         self.canvas.fill(corners, |sample, diagonal, weights| {
             let stripe = diagonal / STRIPE % 2;
-            if flipped && sample.shows(weights.element_sum()) {
+            // A shell that is inside out may be meant as a room, so its stripes are far apart.
+            let marked = match winding {
+                Winding::Right => false,
+                Winding::Flipped => true,
+                Winding::InsideOut => diagonal % (STRIPE * 4) < STRIPE / 2,
+            };
+            if marked && sample.shows(weights.element_sum()) {
                 sample.color = STRIPES[stripe];
             } else if stripe == 0 && sample.nearness == 0.0 && sample.color == background {
                 sample.color = faint;

@@ -144,7 +144,7 @@ fn any_flipped_face_is_striped() {
         assert!(count(&outcome.image().unwrap().to_rgba(0), STRIPE) > 100, "face {face}");
         flip(&mut inside_out, face);
     }
-    assert!(count(&draw(&bench, inside_out.clone()), STRIPE) > 10_000);
+    assert!((1000..10_000).contains(&count(&draw(&bench, inside_out.clone()), STRIPE)));
 
     let mut room = inside_out;
     room.positions.extend([Vec3::ZERO, Vec3::Y, Vec3::X]);
