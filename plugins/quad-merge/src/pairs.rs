@@ -12,6 +12,8 @@ const LEAST_TURN: f64 = 1e-4;
 const ROUNDING: f32 = 1e-5;
 /// Normals that are meant to be equal still pass a `min_dot` of 1.
 const DOT_ROUNDING: f64 = 1e-9;
+/// Exporters round normals to four decimals, which must not part triangles that are flat enough.
+const NORMAL_ROUNDING: f64 = 1e-4;
 
 /// How many pairs have their corners fetched together.
 const BATCH: usize = 256;
@@ -298,6 +300,6 @@ fn is_smooth(model: &Model, [a, b]: &[Corner; 2], min_dot: f64) -> bool {
         || model.normal(a).zip(model.normal(b)).is_some_and(|(a, b)| {
             let (a, b) = (a.as_dvec3(), b.as_dvec3());
             let lengths = (a.length_squared() * b.length_squared()).sqrt();
-            a.dot(b) >= (min_dot - DOT_ROUNDING) * lengths
+            a.dot(b) >= (min_dot - NORMAL_ROUNDING) * lengths
         })
 }
