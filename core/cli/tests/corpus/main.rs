@@ -6,7 +6,10 @@ mod images;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod gltf;
 mod meshbin;
+mod previews;
+mod quads;
 
 use std::path::PathBuf;
 
