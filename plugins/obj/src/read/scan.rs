@@ -102,6 +102,7 @@ impl<'a> Scanner<'a> {
             match self.peek() {
                 b'\n' | b'\r' | b'#' => return false,
                 ..=b' ' => self.at += 1,
+                0xc2 if self.is_at_hard_space() => self.at += 2,
                 b'\\' if self.continues() => {
                     self.at = self.line_end();
                     let len = if self.rest().starts_with(b"\r\n") { 2 } else { 1 };
@@ -190,7 +191,12 @@ impl<'a> Scanner<'a> {
 
     fn ends_word(&self) -> bool {
         let byte = self.peek();
-        byte <= b' ' || byte == b'#' || byte == b'\\' && self.continues()
+        byte <= b' ' || byte == b'#' || byte == b'\\' && self.continues() || self.is_at_hard_space()
+    }
+
+    /// Text that was copied from a web page has no-break spaces.
+    fn is_at_hard_space(&self) -> bool {
+        self.rest().starts_with("\u{a0}".as_bytes())
     }
 
     /// Whether only blanks follow the backslash here on its line.

@@ -152,12 +152,16 @@ impl Writer<'_> {
         }
     }
 
-    /// Blender keeps the stated normals only of the faces in a smoothing group.
+    /// Blender keeps the stated normals only of the faces in a smoothing group, so a console
+    /// file's flat face is put in one if its normal is not the one that its outline gives.
     fn is_smooth(&self, face: &Face) -> bool {
         let corners = self.model.corners_of(face);
-        let first = self.model.normal(&corners[0]);
-        let differ = || corners[1..].iter().any(|corner| self.model.normal(corner) != first);
-        self.model.material_of(face).shading == Shading::Smooth || differ()
+        let Some(first) = self.model.normal(&corners[0]) else { return false };
+        match self.model.material_of(face).shading {
+            Shading::Smooth => true,
+            Shading::Flat => !first.abs_diff_eq(self.model.face_normal(face), 0.01),
+            Shading::Unstated => corners[1..].iter().any(|c| self.model.normal(c) != Some(first)),
+        }
     }
 
     fn face(&mut self, face: &Face) {

@@ -40,6 +40,7 @@ fn files_as_editors_save_them_read_the_same() {
                 })
             }),
             spaced(text, "   "),
+            spaced(text, "\u{a0}"),
             spaced(text, " \\\n"),
             spaced(text, "\\ \r\n\t"),
         ]

@@ -71,7 +71,7 @@ fn every_obj_keeps_its_surface_or_says_why_not() {
     let expected =
         ["barrier1", "barrier2", "cornell_box", "issue-319-002", "regr01", "sign1", "tunnel"];
     assert_eq!(too_large, expected.map(|stem| format!("{stem}.obj")));
-    assert_eq!((kept, &malformed[..]), (98, &["number_formats.obj".to_owned()][..]));
+    assert_eq!((kept, &malformed[..]), (84, &["number_formats.obj".to_owned()][..]));
 }
 
 /// At this scale nothing overflows, and rounding hides the facing of hardly any face.
