@@ -100,7 +100,13 @@ impl<'a> Parser<'a> {
             b"f" | b"fo" => return self.polygon(),
             b"l" => return self.runs_of(2),
             b"p" => return self.runs_of(1),
-            b"o" => document.objects.push(Heading::new(scanner.name(), &document.model)),
+            b"o" => {
+                document.objects.push(Heading::new(scanner.name(), &document.model));
+                // Elsewhere a material lasts, but Blender writes no `usemtl` for an object with none.
+                if scanner.text.starts_with(b"# Blender") {
+                    self.material = (b"", None);
+                }
+            }
             b"g" => document.groups.push(Heading::new(scanner.name(), &document.model)),
             b"s" => document.smoothing.push(Run::new(scanner.word(), &document.model)),
             b"usemtl" => self.material = (scanner.name(), None),

@@ -83,6 +83,15 @@ fn names_stay_apart_in_any_code_page_and_with_a_hash() {
 }
 
 #[test]
+fn a_material_lasts_into_the_next_object_except_in_blenders_files() {
+    let second = |heading: &str| {
+        let model = read(&format!("{heading}\no a\n{TRIANGLE}usemtl m\nf 1 2 3\no b\nf 1 2 3\n"));
+        model.material_of(&model.faces[1]).name.clone()
+    };
+    assert_eq!([second("# Made by hand"), second("# Blender 3.4.1")], ["m", ""]);
+}
+
+#[test]
 fn no_mutation_panics() {
     let mut random = fastrand::Rng::with_seed(4);
     for _ in 0..2000 {

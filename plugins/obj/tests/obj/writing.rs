@@ -99,6 +99,16 @@ fn console_materials_come_back() {
 }
 
 #[test]
+fn a_flat_face_with_a_bent_normal_is_in_a_smoothing_group() {
+    let mut model = cube();
+    model.materials[0].shading = Shading::Flat;
+    model.normals[1] = Vec3::new(0.8, 0.6, 0.0);
+    let written = bench().write("a.obj", model).unwrap();
+    let text = str::from_utf8(written.main()).unwrap();
+    assert!(text.contains("s 1\nf 2/1/2 4/2/2 8/3/2 6/4/2\ns off\n"), "{text}");
+}
+
+#[test]
 fn the_skeleton_and_bounds_come_back() {
     let mut model = cube();
     let bone = Bone {
