@@ -34,6 +34,19 @@
 //! assert_eq!(written.main(), [1, 0, 2, 0, 255, 255]);
 //! # Ok::<(), psxmill_sdk::Error>(())
 //! ```
+//!
+//! `psxmill new-plugin NAME` makes a crate like this one, with a test.
+//!
+//! | To | See |
+//! |---|---|
+//! | read a format, change assets, write a format | [`Plugin::read`], [`Plugin::step`], [`Plugin::write`] |
+//! | see all of a stage's assets at once | [`Plugin::gather`] |
+//! | know what is in an asset | [`Model`], [`Image`], [`File`] |
+//! | reach sidecars, textures and the user | [`Job`] |
+//! | round, order corners and address VRAM as the console does | [`console`] |
+//! | split, weld and prune a model | [`mesh`] |
+//! | parse input that may be broken | [`binary`], [`text`], [`limits`] |
+//! | test without the daemon | [`testing`] |
 
 #![warn(missing_docs)]
 

@@ -31,22 +31,86 @@ pub trait Plugin: DeserializeOwned + JsonSchema {
     }
 
     /// Decodes a file and [emits](Job::emit) what is in it.
+    ///
+    /// ```
+    /// # use psxmill_sdk::{binary::Cursor, testing::Bench, *};
+    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// struct Raw {}
+    ///
+    /// impl Plugin for Raw {
+    ///     const ABOUT: About =
+    ///         About::new("raw", "1.0.0", "Bare RGBA").reads(Format::new("raw", Kinds::IMAGE));
+    ///
+    ///     fn read(&self, file: &[u8], job: &Job) -> Result<()> {
+    ///         let mut file = Cursor::new(file);
+    ///         let [width, height] = file.read::<[u16; 2]>("the size")?.map(u32::from);
+    ///         let pixels = file.table(limits::image(width, height)?, "pixels")?;
+    ///         job.emit(Image::direct([width, height], Colors::Rgba(pixels)))
+    ///     }
+    /// }
+    ///
+    /// let file = [1, 0, 1, 0, 255, 0, 0, 255];
+    /// assert_eq!(Bench::of::<Raw>().read("red.raw", file)?.image()?.to_rgba(0), [[255, 0, 0, 255]]);
+    /// assert!(Bench::of::<Raw>().read("cut.raw", &file[..7]).is_err());
+    /// # Ok::<(), Error>(())
+    /// ```
     fn read(&self, file: &[u8], job: &Job) -> Result<()> {
         bail!("it does not read")
     }
 
     /// Takes one asset and [emits](Job::emit) what goes on in its place.
+    ///
+    /// ```
+    /// # use psxmill_sdk::{testing::{Bench, cube}, *};
+    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// struct Triangles {}
+    ///
+    /// impl Plugin for Triangles {
+    ///     const ABOUT: About =
+    ///         About::new("triangles", "1.0.0", "Splits quads").step(Step::taking(Kinds::MODEL));
+    ///
+    ///     fn step(&self, asset: Asset, job: &Job) -> Result<()> {
+    ///         let mut model = asset.into_model()?;
+    ///         model.triangulate();
+    ///         job.emit(model)
+    ///     }
+    /// }
+    ///
+    /// assert_eq!(Bench::of::<Triangles>().step("cube.obj", cube())?.model()?.faces.len(), 12);
+    /// # Ok::<(), Error>(())
+    /// ```
     fn step(&self, asset: Asset, job: &Job) -> Result<()> {
         bail!("it is no step")
     }
 
     /// Takes all the assets that reach it, in order of their names. It passes them on with
     /// [`emit_for`](Job::emit_for), or [emits](Job::emit) something that is named after the stage.
+    ///
+    /// ```
+    /// # use psxmill_sdk::{testing::{Bench, cube}, *};
+    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// struct Index {}
+    ///
+    /// impl Plugin for Index {
+    ///     const ABOUT: About = About::new("index", "1.0.0", "Lists the models")
+    ///         .step(Step::taking(Kinds::MODEL).giving(Kinds::FILE).gathering());
+    ///
+    ///     fn gather(&self, inputs: Vec<Input<Self>>, job: &Job) -> Result<()> {
+    ///         let list: String = inputs.iter().map(|input| input.name.key() + "\n").collect();
+    ///         job.emit(File::Bytes(list.into()))
+    ///     }
+    /// }
+    ///
+    /// let inputs = [("a.obj", cube().into()), ("props/b.obj", cube().into())];
+    /// let outcome = Bench::of::<Index>().gather(&inputs)?;
+    /// assert_eq!(outcome.assets[0].1, File::Bytes(b"a\nprops/b\n".into()).into());
+    /// # Ok::<(), Error>(())
+    /// ```
     fn gather(&self, inputs: Vec<Input<Self>>, job: &Job) -> Result<()> {
         bail!("it does not gather")
     }
 
-    /// Encodes an asset and [writes](Job::write) it.
+    /// Encodes an asset and [writes](Job::write) it. The [crate's page](crate) has an example.
     fn write(&self, asset: Asset, job: &Job) -> Result<()> {
         bail!("it does not write")
     }
@@ -84,7 +148,6 @@ pub struct Format {
 
 /// What a step takes and gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C)]
 pub struct Step {
     /// The kinds it takes; none if the plugin is no step.
     pub takes: Kinds,

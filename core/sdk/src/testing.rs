@@ -1,11 +1,38 @@
 //! Testing a plugin without the daemon. Calls cross the real ABI, and files are held in memory.
 //!
 //! An [`Outcome`] displays as a readable dump with checksums, so a test is usually one line:
-//! `assert_snapshot!("cube", bench.write("cube.xyz", cube())?)`.
+//! `insta::assert_snapshot!(bench.write("cube.xyz", cube())?)`.
+//!
+//! ```
+//! use psxmill_sdk::{testing::{Bench, cube}, *};
+//!
+//! #[derive(Default, serde::Deserialize, schemars::JsonSchema)]
+//! #[serde(default)]
+//! struct Census {
+//!     corners: bool,
+//! }
+//!
+//! impl Plugin for Census {
+//!     const ABOUT: About =
+//!         About::new("census", "1.0.0", "Counts").writes(Format::new("txt", Kinds::MODEL));
+//!
+//!     fn write(&self, asset: Asset, job: &Job) -> Result<()> {
+//!         let model = asset.into_model()?;
+//!         let count = if self.corners { model.corners.len() } else { model.faces.len() };
+//!         job.write(count.to_string().as_bytes())
+//!     }
+//! }
+//!
+//! let outcome = Bench::of::<Census>().option("corners", true).write("cube.txt", cube())?;
+//! assert_eq!(outcome.main(), b"24");
+//! assert!(outcome.to_string().starts_with("cube.txt: 2 bytes, xxh3 "));
+//! # Ok::<(), Error>(())
+//! ```
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fmt::{self, Display, Formatter},
+    fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -45,10 +72,12 @@ pub struct Bench {
     files: BTreeMap<String, Vec<u8>>,
     decoded: BTreeMap<String, Asset>,
     folder: Option<PathBuf>,
+    sources: Option<PathBuf>,
+    others: Vec<Handle>,
 }
 
 /// What an operation gave.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Outcome {
     /// The emitted assets, each with its suffix. In a gather, the input's stem comes first.
     pub assets: Vec<(String, Asset)>,
@@ -61,9 +90,18 @@ pub struct Outcome {
 impl Bench {
     /// The plugin `P` with no options set, in an empty project.
     pub fn of<P: Plugin>() -> Self {
+        Self::new(Handle::of::<P>(), Vec::new())
+    }
+
+    /// A plugin from a library. `others` decode its sidecars, by their extensions.
+    pub fn loaded(plugin: Handle, others: Vec<Handle>) -> Self {
+        Self::new(Ok(plugin), others)
+    }
+
+    fn new(plugin: Result<Handle>, others: Vec<Handle>) -> Self {
         let (files, decoded) = Default::default();
         let options = Value::Object(Default::default());
-        Self { plugin: Handle::of::<P>(), options, files, decoded, folder: None }
+        Self { plugin, options, files, decoded, folder: None, sources: None, others }
     }
 
     /// Sets an option.
@@ -91,6 +129,11 @@ impl Bench {
     /// Gives the project a real folder, in which scratch folders are made.
     pub fn folder(self, folder: &Path) -> Self {
         Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Lets the plugin also find and read the files in a real folder, as if they were the project's.
+    pub fn files_in(self, sources: &Path) -> Self {
+        Self { sources: Some(sources.into()), ..self }
     }
 
     /// Reads `bytes` as the file at `path`.
@@ -249,6 +292,17 @@ impl BenchHost<'_> {
     fn stem_of(&self, input: Option<usize>) -> Option<&str> {
         Some(&self.inputs.get(input?)?.stem)
     }
+
+    /// The paths of the files in memory, and of those on disk that are beside `path`.
+    fn paths_near(&self, path: &str) -> BTreeSet<String> {
+        let folder = paths::folder(path);
+        let entries = self.bench.sources.iter().flat_map(|root| fs::read_dir(root.join(folder)));
+        let names = entries.flatten().flatten().flat_map(|entry| entry.file_name().into_string());
+        names
+            .map(|name| paths::join(folder, &name))
+            .chain(self.bench.files.keys().cloned())
+            .collect()
+    }
 }
 
 impl Host for BenchHost<'_> {
@@ -257,15 +311,17 @@ impl Host for BenchHost<'_> {
         let [wanted, beside] = [&reference[..], paths::file_name(&reference)]
             .map(|reference| paths::resolve(paths::folder(referrer), reference));
         let known = [&wanted, &beside].into_iter().find_map(|candidate| {
-            self.bench.files.keys().find(|path| path.to_lowercase() == candidate.to_lowercase())
+            let mut near = self.paths_near(candidate).into_iter();
+            near.find(|path| path.to_lowercase() == candidate.to_lowercase())
         });
-        let known = known.cloned();
         Found { exists: known.is_some(), path: known.unwrap_or(wanted) }
     }
 
     fn read(&mut self, path: &str) -> Result<Vec<u8>> {
         let path = self.find("", path).path;
-        self.bench.files.get(&path).cloned().ok_or_else(|| error!("{path} was not found"))
+        let on_disk = || fs::read(self.bench.sources.as_ref()?.join(&path)).ok();
+        let bytes = self.bench.files.get(&path).cloned().or_else(on_disk);
+        bytes.ok_or_else(|| error!("{path} was not found"))
     }
 
     fn track(&mut self, path: &str) -> Result<()> {
@@ -274,19 +330,33 @@ impl Host for BenchHost<'_> {
 
     /// Knows only globs with one `*`.
     fn list(&mut self, folder: &str, glob: &str) -> Result<Vec<String>> {
-        let glob = paths::resolve(folder, glob).to_lowercase();
-        let matches = |path: &&String| match (glob.split_once('*'), path.to_lowercase()) {
+        let glob = paths::resolve(folder, glob);
+        let (near, glob) = (self.paths_near(&glob), glob.to_lowercase());
+        let matches = |path: &String| match (glob.split_once('*'), path.to_lowercase()) {
             (Some((start, end)), path) => path.starts_with(start) && path.ends_with(end),
             (None, path) => path == glob,
         };
-        Ok(self.bench.files.keys().filter(matches).cloned().collect())
+        Ok(near.into_iter().filter(matches).collect())
     }
 
     fn decode(&mut self, path: &str, bytes: Option<&[u8]>) -> Result<Vec<Asset>> {
-        let Bench { files, decoded, .. } = self.bench;
+        let Bench { files, decoded, others, .. } = self.bench;
         let bytes = bytes.map_or_else(|| self.read(path), |bytes| Ok(bytes.to_vec()))?;
-        let asset = decoded.iter().find(|(known, _)| files.get(*known) == Some(&bytes));
-        Ok(vec![asset.ok_or_else(|| error!("no plugin reads {path}"))?.1.clone()])
+        if let Some((_, asset)) =
+            decoded.iter().find(|(known, _)| files.get(*known) == Some(&bytes))
+        {
+            return Ok(vec![asset.clone()]);
+        }
+        let extension = paths::extension(path).to_lowercase();
+        let reader = others.iter().position(|other| other.read_extensions.contains(&extension));
+        // No reader is asked twice, so files that refer to each other come to an end.
+        let mut others = others.clone();
+        let reader = others.remove(reader.ok_or_else(|| error!("no plugin reads {path}"))?);
+        let (plugin, options) = (Ok(reader), Value::Object(Default::default()));
+        let outcome = Bench { plugin, options, others, ..self.bench.clone() }.read(path, bytes);
+        let assets = outcome.map_err(|error| error.within(path))?.assets;
+        ensure!(!assets.is_empty(), "there is nothing in {path}");
+        Ok(assets.into_iter().map(|(_, asset)| asset).collect())
     }
 
     fn encode(&mut self, _: &str, asset: &Asset) -> Result<Vec<u8>> {
@@ -309,9 +379,9 @@ impl Host for BenchHost<'_> {
 
     fn scratch(&mut self) -> Result<PathBuf> {
         let Some(folder) = &self.bench.folder else { bail!("the bench has no `folder`") };
-        let taken = std::fs::read_dir(folder)?.count();
+        let taken = fs::read_dir(folder)?.count();
         let scratch = folder.join(format!("scratch-{taken}"));
-        std::fs::create_dir(&scratch)?;
+        fs::create_dir(&scratch)?;
         Ok(scratch)
     }
 
@@ -324,7 +394,7 @@ impl Host for BenchHost<'_> {
     fn write(&mut self, name: &str, content: Content) -> Result<()> {
         let bytes = match content {
             Content::Bytes(bytes) => bytes.to_vec(),
-            Content::OnDisk(path) => std::fs::read(path)?,
+            Content::OnDisk(path) => fs::read(path)?,
         };
         match name {
             "" => self.outcome.files.insert(0, (paths::file_name(self.output).into(), bytes)),

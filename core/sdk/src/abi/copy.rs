@@ -7,26 +7,27 @@
 
 use std::{mem::MaybeUninit, path::PathBuf};
 
-use glam::{Quat, Vec3};
+use glam::Quat;
 
 use super::raw::{self, Slice};
 use crate::*;
 
 /// Reads a struct that may have grown or may be older. Fields past `size` are zero, so `T` must
 /// be valid when it is all zeros.
-pub unsafe fn grown<T>(raw: *const T, size: u32) -> T {
+pub unsafe fn grown<T>(raw: *const T, size: u32, what: &str) -> Result<T> {
+    // Any other size could end inside a pointer.
+    let is_a_size = size > 0 && (size as usize).is_multiple_of(align_of::<T>());
+    ensure!(is_a_size, "the {what}'s `size` is {size}; set it to the sizeof its struct");
     let mut copy = MaybeUninit::<T>::zeroed();
     let len = size_of::<T>().min(size as usize);
     std::ptr::copy_nonoverlapping(raw.cast::<u8>(), copy.as_mut_ptr().cast(), len);
-    copy.assume_init()
+    Ok(copy.assume_init())
 }
 
 /// Reads a struct whose first field is its size.
 unsafe fn sized<T>(raw: *const T, what: &str) -> Result<T> {
     ensure!(!raw.is_null(), "the {what} is a null pointer");
-    let size = raw.cast::<u32>().read();
-    ensure!(size > 0, "the {what}'s `size` is not set");
-    Ok(grown(raw, size))
+    grown(raw, raw.cast::<u32>().read(), what)
 }
 
 pub unsafe fn asset(raw: *const raw::Asset) -> Result<Asset> {
@@ -45,37 +46,40 @@ pub unsafe fn asset(raw: *const raw::Asset) -> Result<Asset> {
 /// The bytes, still lent, or the path that stands for them.
 pub unsafe fn file<'a>(raw: *const raw::File) -> Result<(&'a [u8], Option<PathBuf>)> {
     let raw = sized(raw, "file")?;
+    ensure!(raw.bytes.len == 0 || !raw.bytes.data.is_null(), "the file's `bytes` are null");
     Ok((raw.bytes.get(), (raw.path.len > 0).then(|| path(raw.path))))
 }
 
 unsafe fn model(raw: *const raw::Model) -> Result<Model> {
     let raw = sized(raw, "model")?;
-    let objects = raw.objects.get().iter().map(|object| Object {
+    let objects = items(raw.objects, "objects")?.iter().map(|object| Object {
         name: text(object.name),
         positions: object.positions[0]..object.positions[1],
         normals: object.normals[0]..object.normals[1],
     });
-    let bones = raw.bones.get().iter().map(|bone| Bone {
+    let bones = items(raw.bones, "bones")?.iter().map(|bone| Bone {
         name: text(bone.name),
         parent: index(bone.parent),
         position: bone.position,
         rotation: Quat::from_array(bone.rotation),
     });
-    let skeleton =
-        Skeleton { bones: bones.collect(), bone_of_position: vec(raw.bone_of_position)? };
+    let bone_of_position = items(raw.bone_of_position, "bone_of_position")?.to_vec();
+    let skeleton = Skeleton { bones: bones.collect(), bone_of_position };
+    let materials = items(raw.materials, "materials")?.iter().map(|raw| material(raw));
+    let textures = items(raw.textures, "textures")?.iter().map(|raw| texture(raw));
     Ok(Model {
-        positions: vec(raw.positions)?,
-        normals: vec(raw.normals)?,
-        uvs: vec(raw.uvs)?,
-        colors: vec(raw.colors)?,
-        corners: vec(raw.corners)?,
-        faces: vec(raw.faces)?,
+        positions: items(raw.positions, "positions")?.to_vec(),
+        normals: items(raw.normals, "normals")?.to_vec(),
+        uvs: items(raw.uvs, "uvs")?.to_vec(),
+        colors: items(raw.colors, "colors")?.to_vec(),
+        corners: items(raw.corners, "corners")?.to_vec(),
+        faces: items(raw.faces, "faces")?.to_vec(),
         objects: objects.collect(),
-        materials: raw.materials.get().iter().map(|m| material(m)).collect::<Result<_>>()?,
-        textures: raw.textures.get().iter().map(|t| texture(t)).collect::<Result<_>>()?,
+        materials: materials.collect::<Result<_>>()?,
+        textures: textures.collect::<Result<_>>()?,
         skeleton: (!skeleton.bones.is_empty()).then_some(skeleton),
-        stated_box: raw.stated_box.as_ref().copied(),
-        stated_sphere: raw.stated_sphere.as_ref().map(|&[x, y, z, r]| (Vec3::new(x, y, z), r)),
+        stated_box: raw.stated_box.as_ref().map(|bounds| [bounds.min, bounds.max]),
+        stated_sphere: raw.stated_sphere.as_ref().map(|sphere| (sphere.centre, sphere.radius)),
         extras: extras(raw.extras)?,
     })
 }
@@ -90,7 +94,7 @@ unsafe fn material(raw: &raw::Material) -> Result<Material> {
         lighting: choice([Lighting::Unstated, Lit, Unlit], raw.lighting, "lighting")?,
         shading: choice([Shading::Unstated, Flat, Smooth], raw.shading, "shading")?,
         blend: choice([Opaque, Average, Add, Subtract, AddQuarter], raw.blend, "blend mode")?,
-        double_sided: raw.double_sided,
+        double_sided: raw.double_sided.is_set(),
         sprite_size: raw.sprite_size,
     })
 }
@@ -114,10 +118,10 @@ pub unsafe fn texture(raw: *const raw::Texture) -> Result<Texture> {
 pub unsafe fn image(raw: *const raw::Image) -> Result<Image> {
     let raw = sized(raw, "image")?;
     let colors = match raw.words.len {
-        0 => Colors::Rgba(raw.rgba.get().to_vec()),
-        _ => Colors::Words(bytemuck::cast_slice(raw.words.get()).to_vec()),
+        0 => Colors::Rgba(bytemuck::cast_slice(items(raw.rgba, "rgba")?).to_vec()),
+        _ => Colors::Words(bytemuck::cast_slice(items(raw.words, "words")?).to_vec()),
     };
-    let (indices, extras) = (raw.indices.get().to_vec(), extras(raw.extras)?);
+    let (indices, extras) = (items(raw.indices, "indices")?.to_vec(), extras(raw.extras)?);
     Ok(Image { layout: layout(&raw.layout)?, colors, indices, extras })
 }
 
@@ -129,19 +133,24 @@ pub fn layout(raw: &raw::Layout) -> Result<Layout> {
         depth: Depth::from_bits(raw.bits).ok_or_else(|| error!("{} bits is no depth", raw.bits))?,
         palettes: raw.palettes,
         clut_width: raw.clut_width,
-        place: raw.placed.then_some(Place { pixels: raw.place, clut: raw.clut_place }),
+        place: raw.placed.is_set().then_some(Place { pixels: raw.place, clut: raw.clut_place }),
         usage: raw.usage,
     })
 }
 
 unsafe fn extras(raw: Slice<raw::Extra>) -> Result<Extras> {
     let owners = [Owner::Asset, Owner::Object, Owner::Position, Owner::Face];
-    let extras = raw.get().iter().map(|extra| {
+    let extras = items(raw, "extras")?.iter().map(|extra| {
         let owner = choice(owners, extra.owner, "owner of an extra")?;
         let data = extra.data.get().to_vec();
         Ok(Extra { name: text(extra.name), owner, stride: extra.stride, data })
     });
     extras.collect::<Result<_>>().map(Extras)
+}
+
+pub fn step(raw::Step { takes, gives, flags }: raw::Step) -> Step {
+    let [gathers, by_path] = [raw::Step::GATHERS, raw::Step::BY_PATH].map(|flag| flags & flag != 0);
+    Step { takes, gives, gathers, by_path }
 }
 
 pub unsafe fn name(raw: &raw::Name) -> Name {
@@ -161,9 +170,13 @@ pub unsafe fn path(raw: raw::Bytes) -> PathBuf {
     return text(raw).into();
 }
 
-unsafe fn vec<T: Copy>(raw: Slice<T>) -> Result<Vec<T>> {
-    limits::count(raw.len as u64, "items in one array")?;
-    Ok(raw.get().to_vec())
+/// An array of an asset, unless it shows that it cannot be one.
+unsafe fn items<'a, T>(raw: Slice<T>, field: &str) -> Result<&'a [T]> {
+    let (len, most) = (raw.len as u64, limits::ELEMENTS.max(limits::IMAGE_PIXELS));
+    ensure!(len <= most, "`{field}` has {len} items, more than the limit of {most}");
+    ensure!(len == 0 || !raw.data.is_null(), "`{field}` has {len} items and a null pointer");
+    ensure!(len == 0 || raw.data.is_aligned(), "`{field}` is not aligned for its type");
+    Ok(raw.get())
 }
 
 fn index(raw: u32) -> Option<u32> {

@@ -8,10 +8,10 @@ use std::{
 };
 
 use super::{
-    copy,
+    PANICKED, copy, lend,
     raw::{self, Slice, Str},
 };
-use crate::{Input, Job, Kinds, Level, NONE, Plugin, Result, Step, error};
+use crate::{Input, Job, Kinds, Level, NONE, Plugin, Result, error};
 
 /// The descriptor of `P`, which [`export!`](crate::export) hands to the host.
 pub const fn descriptor<P: Plugin>() -> &'static raw::Plugin {
@@ -31,7 +31,7 @@ pub const fn descriptor<P: Plugin>() -> &'static raw::Plugin {
             reads: about.reads.kinds,
             writes: about.writes.kinds,
             texture_usage: about.texture_usage,
-            signature: about.step,
+            signature: lend::step(about.step),
             options_schema: Some(options_schema::<P>),
             configure: Some(configure::<P>),
             recognise: Some(recognise::<P>),
@@ -65,12 +65,12 @@ unsafe extern "C" fn recognise<P: Plugin>(file: raw::Bytes) -> i32 {
     answer.unwrap_or(Some(false)).map_or(-1, i32::from)
 }
 
-unsafe extern "C" fn configure<P: Plugin>(job: *const raw::Job, signature: *mut Step) -> bool {
+unsafe extern "C" fn configure<P: Plugin>(job: *const raw::Job, signature: *mut raw::Step) -> bool {
     // SAFETY: the host lends the job and the place for the signature for this call.
     unsafe {
         run(job, |plugin: P, _| {
             plugin.check()?;
-            signature.write(plugin.signature());
+            signature.write(lend::step(plugin.signature()));
             Ok(())
         })
     }
@@ -145,5 +145,5 @@ fn guarded<T>(operation: impl FnOnce() -> Result<T>) -> Result<T> {
     let outer = PANIC.replace(Some(String::new()));
     let result = panic::catch_unwind(AssertUnwindSafe(operation));
     let message = PANIC.replace(outer).unwrap_or_default();
-    result.unwrap_or_else(|_| Err(error!("the plugin {message}")))
+    result.unwrap_or_else(|_| Err(error!("{PANICKED}{}", message.trim_start_matches("panicked"))))
 }

@@ -59,7 +59,7 @@ impl<'host> Job<'host> {
 
     /// Whether textures come from a `textures` stage, and so may differ from their source files.
     pub fn textures_are_finished(&self) -> bool {
-        self.raw.textures_finished
+        self.raw.textures_finished.is_set()
     }
 
     /// Follows a reference in the file being read, as people write them: in any letter case, with

@@ -2,9 +2,9 @@
 
 use std::{any::Any, path::Path, ptr::null};
 
-use super::raw::{self, Slice, Str};
+use super::raw::{self, Flag, Slice, Str};
 use crate::{
-    Asset, Colors, Extras, File, Image, Layout, Model, NONE, Name, Texture, TextureSource,
+    Asset, Colors, Extras, File, Image, Layout, Model, NONE, Name, Step, Texture, TextureSource,
 };
 
 /// Keeps what was made for the other side to look at. What it returns is valid for as long as
@@ -28,7 +28,9 @@ impl Lender {
     }
 
     pub fn asset(&mut self, asset: &Asset) -> raw::Asset {
-        let mut raw = raw::Asset { kind: asset.kind(), file: null(), model: null(), image: null() };
+        let kind = asset.kind();
+        let mut raw =
+            raw::Asset { kind, file: null(), model: null(), image: null(), other: null() };
         match asset {
             Asset::File(File::Bytes(bytes)) => raw.file = self.keep_one(file(bytes, None)),
             Asset::File(File::OnDisk(path)) => raw.file = self.keep_one(file(&[], Some(path))),
@@ -53,7 +55,7 @@ impl Lender {
             shading: material.shading as u8,
             blend: material.blend as u8,
             sprite_size: material.sprite_size,
-            double_sided: material.double_sided,
+            double_sided: Flag::new(material.double_sided),
         });
         let skeleton = model.skeleton.as_ref();
         let bones = skeleton.iter().flat_map(|skeleton| &skeleton.bones).map(|bone| raw::Bone {
@@ -63,7 +65,8 @@ impl Lender {
             rotation: bone.rotation.to_array(),
         });
         let textures = model.textures.iter().map(|texture| self.texture(texture)).collect();
-        let sphere = model.stated_sphere.map(|(centre, radius)| centre.extend(radius).to_array());
+        let bounds = model.stated_box.map(|[min, max]| raw::Box { min, max });
+        let sphere = model.stated_sphere.map(|(centre, radius)| raw::Sphere { centre, radius });
         let raw = raw::Model {
             size: size_of::<raw::Model>() as u32,
             positions: Slice::of(&model.positions),
@@ -78,7 +81,7 @@ impl Lender {
             bones: self.keep(bones.collect()),
             bone_of_position: skeleton.map_or(Slice::EMPTY, |s| Slice::of(&s.bone_of_position)),
             extras: self.extras(&model.extras),
-            stated_box: model.stated_box.as_ref().map_or(null(), |ends| ends),
+            stated_box: bounds.map_or(null(), |bounds| self.keep_one(bounds)),
             stated_sphere: sphere.map_or(null(), |sphere| self.keep_one(sphere)),
         };
         self.keep_one(raw)
@@ -102,7 +105,7 @@ impl Lender {
 
     pub fn image(&mut self, image: &Image) -> *const raw::Image {
         let (rgba, words) = match &image.colors {
-            Colors::Rgba(colors) => (Slice::of(colors), Slice::EMPTY),
+            Colors::Rgba(colors) => (Slice::of(bytemuck::cast_slice(colors)), Slice::EMPTY),
             Colors::Words(words) => (Slice::EMPTY, Slice::of(bytemuck::cast_slice(words))),
         };
         let raw = raw::Image {
@@ -140,8 +143,13 @@ pub fn layout(layout: &Layout) -> raw::Layout {
         usage: layout.usage,
         place: place.pixels,
         clut_place: place.clut,
-        placed: layout.place.is_some(),
+        placed: Flag::new(layout.place.is_some()),
     }
+}
+
+pub const fn step(Step { takes, gives, gathers, by_path }: Step) -> raw::Step {
+    let flags = (gathers as u32 * raw::Step::GATHERS) | (by_path as u32 * raw::Step::BY_PATH);
+    raw::Step { takes, gives, flags }
 }
 
 pub fn file(bytes: &[u8], on_disk: Option<&Path>) -> raw::File {

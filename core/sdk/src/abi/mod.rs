@@ -9,3 +9,13 @@ pub mod host;
 pub(crate) mod job;
 mod lend;
 pub mod raw;
+
+const PANICKED: &str = "the plugin panicked";
+const MADE_INVALID_ASSET: &str = "the plugin made an invalid asset";
+const GAVE_NO_REASON: &str = "it failed without saying why";
+
+/// Whether an operation's error is a breach of the contract, and not a refusal of its input.
+pub fn is_breach(error: &crate::Error) -> bool {
+    let message = error.to_string();
+    [PANICKED, MADE_INVALID_ASSET, GAVE_NO_REASON].iter().any(|start| message.starts_with(start))
+}

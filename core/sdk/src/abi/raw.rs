@@ -1,15 +1,17 @@
 //! The ABI's types, field for field as in `include/psxmill.h`, which states their contracts.
 //!
 //! Everything that crosses is lent, and the receiver copies what it keeps. Structs that start
-//! with `size` may grow at their end; the others are frozen.
+//! with `size` may grow at their end; the others are frozen. Whatever the other side stores in a
+//! field is a valid value of that field's type, so no struct holds an enum or a `bool`.
 
 #![allow(missing_docs)]
 
 use std::ffi::c_void;
 
+use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 
-use crate::{Corner, Face, Kinds, Step, Usage, console::Sampler};
+use crate::{Corner, Face, Kinds, Usage, console::Sampler};
 
 /// Changes only when built plugins would break.
 pub const VERSION: u32 = 1;
@@ -26,6 +28,19 @@ pub struct Slice<T> {
 /// UTF-8, with no terminator.
 pub type Str = Slice<u8>;
 pub type Bytes = Slice<u8>;
+
+/// C's `bool`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Flag(u8);
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Step {
+    pub takes: Kinds,
+    pub gives: Kinds,
+    pub flags: u32,
+}
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -56,14 +71,14 @@ pub struct Plugin {
 #[repr(C)]
 pub struct Job {
     pub size: u32,
-    pub textures_finished: bool,
+    pub textures_finished: Flag,
     pub name: Name,
     pub output: Str,
     pub project: Bytes,
     pub options: Str,
     pub host: *mut c_void,
-    pub option_number: unsafe extern "C" fn(*const Job, Str, *mut f64) -> bool,
-    pub option_text: unsafe extern "C" fn(*const Job, Str, *mut Str) -> bool,
+    pub option_number: unsafe extern "C" fn(*const Job, Str, Str, *mut f64) -> bool,
+    pub option_text: unsafe extern "C" fn(*const Job, Str, Str, *mut Str) -> bool,
     pub find: unsafe extern "C" fn(*const Job, Str, Str, *mut Str) -> bool,
     pub read: unsafe extern "C" fn(*const Job, Str, *mut Bytes) -> bool,
     pub list: unsafe extern "C" fn(*const Job, Str, Str, *mut Slice<Str>) -> bool,
@@ -104,6 +119,7 @@ pub struct Asset {
     pub file: *const File,
     pub model: *const Model,
     pub image: *const Image,
+    pub other: *const c_void,
 }
 
 #[derive(Clone, Copy)]
@@ -130,8 +146,22 @@ pub struct Model {
     pub bones: Slice<Bone>,
     pub bone_of_position: Slice<u32>,
     pub extras: Slice<Extra>,
-    pub stated_box: *const [Vec3; 2],
-    pub stated_sphere: *const [f32; 4],
+    pub stated_box: *const Box,
+    pub stated_sphere: *const Sphere,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Box {
+    pub min: Vec3,
+    pub max: Vec3,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Sphere {
+    pub centre: Vec3,
+    pub radius: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -153,7 +183,7 @@ pub struct Material {
     pub shading: u8,
     pub blend: u8,
     pub sprite_size: [u16; 2],
-    pub double_sided: bool,
+    pub double_sided: Flag,
 }
 
 #[derive(Clone, Copy)]
@@ -190,10 +220,19 @@ pub struct Extra {
 pub struct Image {
     pub size: u32,
     pub layout: Layout,
-    pub rgba: Slice<[u8; 4]>,
+    pub rgba: Slice<Rgba>,
     pub words: Slice<u16>,
     pub indices: Bytes,
     pub extras: Slice<Extra>,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Rgba {
+    pub r: u8,
+    pub g: u8,
+    pub b: u8,
+    pub a: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -209,7 +248,22 @@ pub struct Layout {
     pub usage: Usage,
     pub place: [u16; 2],
     pub clut_place: [u16; 2],
-    pub placed: bool,
+    pub placed: Flag,
+}
+
+impl Flag {
+    pub const fn new(is_set: bool) -> Self {
+        Self(is_set as u8)
+    }
+
+    pub const fn is_set(self) -> bool {
+        self.0 != 0
+    }
+}
+
+impl Step {
+    pub const GATHERS: u32 = 1;
+    pub const BY_PATH: u32 = 2;
 }
 
 impl<T> Slice<T> {

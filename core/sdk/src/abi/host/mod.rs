@@ -103,13 +103,15 @@ impl Handle {
         // SAFETY: a descriptor of any version starts with its version and size.
         let [version, size] = unsafe { descriptor.cast::<[u32; 2]>().read() };
         let ours = raw::VERSION;
+        ensure!(version != 0, "its descriptor's `abi_version` is not set");
         ensure!(
             version == ours,
-            "it was built for plugin ABI {version}, and this psxmill has ABI {ours}; rebuild it"
+            "it was built for plugin ABI {version}, and this psxmill has ABI {ours}; \
+             rebuild it with this psxmill's SDK or header"
         );
         // SAFETY: the descriptor has `size` bytes, and its strings last as long as the library.
         let handle = unsafe {
-            let raw = copy::grown(descriptor, size);
+            let raw = copy::grown(descriptor, size, "descriptor")?;
             let words =
                 |list: raw::Str| list.to_str().split_whitespace().map(str::to_lowercase).collect();
             Self {
@@ -120,7 +122,7 @@ impl Handle {
                 read_extensions: words(raw.read_extensions),
                 writes: raw.writes,
                 write_extensions: words(raw.write_extensions),
-                signature: raw.signature,
+                signature: copy::step(raw.signature),
                 texture_usage: raw.texture_usage,
                 texture_steps: words(raw.texture_steps),
                 texture_extension: copy::text(raw.texture_extension),
@@ -138,7 +140,7 @@ impl Handle {
             !name.is_empty() && name.chars().all(plain),
             "{name:?} is no plugin name: use lower-case letters, digits and hyphens"
         );
-        let step = if raw.signature.gathers { raw.gather.is_some() } else { raw.step.is_some() };
+        let step = if self.signature.gathers { raw.gather.is_some() } else { raw.step.is_some() };
         let abilities = [
             ("read", raw.reads, raw.read.is_some()),
             ("write", raw.writes, raw.write.is_some()),
@@ -173,14 +175,14 @@ impl Handle {
 
     /// Checks options, a JSON object, and gives the step's signature with them.
     pub fn configure(&self, options: &str) -> Result<Step> {
-        let mut signature = self.signature;
+        let mut signature = self.raw.signature;
         if let Some(configure) = self.raw.configure {
             let (name, project) = (&Name::default(), Path::new(""));
             let call = Call { options, name, output: "", project, textures_finished: false };
             // SAFETY: the job and the signature outlive the call.
             Session::run(call, None, |job| unsafe { configure(job, &mut signature) })?;
         }
-        Ok(signature)
+        Ok(copy::step(signature))
     }
 
     /// Runs its reader.

@@ -13,9 +13,9 @@ use super::{Call, Content, Host};
 use crate::{
     Asset, Error, Level, NONE, Result,
     abi::{
-        copy,
+        GAVE_NO_REASON, MADE_INVALID_ASSET, copy,
         lend::{self, Lender},
-        raw::{self, Bytes, Job, Slice, Str},
+        raw::{self, Bytes, Flag, Job, Slice, Str},
     },
     error,
 };
@@ -42,7 +42,7 @@ impl<'a> Session<'a> {
         let mut session = Self { host, answers, last_error: None, failure: None, breach: None };
         let job = Job {
             size: size_of::<Job>() as u32,
-            textures_finished: call.textures_finished,
+            textures_finished: Flag::new(call.textures_finished),
             name: lend::name(call.name),
             output: Str::text(call.output),
             project: lend::path(call.project),
@@ -68,9 +68,7 @@ impl<'a> Session<'a> {
         match session.breach.or(session.failure) {
             Some(error) => Err(error),
             None if succeeded => Ok(()),
-            None => {
-                Err(session.last_error.unwrap_or_else(|| error!("it failed without saying why")))
-            }
+            None => Err(session.last_error.unwrap_or_else(|| Error::new(GAVE_NO_REASON))),
         }
     }
 
@@ -89,24 +87,24 @@ impl<'a> Session<'a> {
 
     unsafe fn valid(&mut self, asset: *const raw::Asset) -> Result<Asset> {
         let asset = copy::asset(asset).and_then(|asset| asset.validate().map(|()| asset));
-        let asset = asset.map_err(|error| error.within("the plugin made an invalid asset"));
+        let asset = asset.map_err(|error| error.within(MADE_INVALID_ASSET));
         asset.inspect_err(|error| self.breach = Some(error.clone()))
     }
 }
 
-unsafe fn option(job: *const Job, name: Str) -> Option<Value> {
-    let mut options: Value = serde_json::from_slice((*job).options.get()).ok()?;
-    options.get_mut(&*name.to_str()).map(Value::take)
+unsafe fn option(options: Str, name: Str) -> Option<Value> {
+    let mut options: Value = serde_json::from_slice(options.get()).ok()?;
+    options.pointer_mut(&format!("/{}", name.to_str())).map(Value::take)
 }
 
-unsafe extern "C" fn option_number(job: *const Job, name: Str, out: *mut f64) -> bool {
+unsafe extern "C" fn option_number(_: *const Job, options: Str, name: Str, out: *mut f64) -> bool {
     let number =
-        option(job, name).and_then(|value| value.as_f64().or(value.as_bool().map(f64::from)));
+        option(options, name).and_then(|value| value.as_f64().or(value.as_bool().map(f64::from)));
     number.map(|number| out.write(number)).is_some()
 }
 
-unsafe extern "C" fn option_text(job: *const Job, name: Str, out: *mut Str) -> bool {
-    let Some(Value::String(text)) = option(job, name) else { return false };
+unsafe extern "C" fn option_text(job: *const Job, options: Str, name: Str, out: *mut Str) -> bool {
+    let Some(Value::String(text)) = option(options, name) else { return false };
     out.write(Session::of(job).answers.keep_text(text));
     true
 }
