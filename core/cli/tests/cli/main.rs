@@ -7,3 +7,4 @@ mod support;
 mod capture;
 mod meshbin;
 mod previews;
+mod states;

@@ -3,6 +3,7 @@
 mod failures;
 mod options;
 mod remedies;
+mod states;
 
 use psxmill_emulator_capture::{Capture, Remedies, Shots, Source, Space};
 use psxmill_sdk::testing::Bench;
