@@ -178,7 +178,7 @@ impl Frame {
         }
     }
 
-    /// Learns from the undisturbed run of the same frame, in which a face that was drawn after a
+    /// Learns from the same frame with the program's own culling, in which a face that was drawn after a
     /// negative answer either has two sides or has its front on the negative side.
     ///
     /// Returns whether this frame, run with positive answers, has all that the other has.

@@ -11,7 +11,7 @@ use psxmill_sdk::{Level, Result, bail};
 use crate::culling::Answer;
 use crate::frame::{Frame, Link};
 use crate::input::Script;
-use crate::recorder::{Halt, Hooks, MOST_FACES, MOST_SHEETS, Pacing, Plan, Recorder, Wanted};
+use crate::recorder::{Halt, Hooks, MOST_BYTES, Pacing, Plan, Recorder, Wanted};
 use crate::{Capture, Culling, Mode, Shots, Source, report, scene};
 
 /// Frames to pass over in a program that is under way: the one it is drawing, and those whose
@@ -109,27 +109,24 @@ impl<'a> Passes<'a> {
             Culling::Off => self.shoot(Answer::Positive, self.search.clone())?,
             Culling::FrontAndBack => self.front_and_back()?,
         };
-        let compare = culling == Culling::Off && run.recorder.tested;
-        if !run.recorder.disturbed || !compare && !self.options.screenshot {
-            return Ok(run);
-        }
-        let mut plain = self.pass(Hooks::default(), self.same_frames(&run))?;
-        let (frames, plain_frames) = (&mut run.recorder.frames, &plain.recorder.frames);
-        // A free camera sees other faces, so then only an empty capture is known to be short.
-        let complete = match self.options.camera.view() {
-            _ if frames.is_empty() => plain_frames.is_empty(),
-            Some(_) => true,
-            None => !compare || covers(frames, plain_frames),
-        };
-        if compare && !complete {
-            reports.push((Level::Note, report::TWO_PASSES.into()));
-            run = self.front_and_back()?;
-            if self.options.screenshot {
-                plain = self.pass(Hooks::default(), self.same_frames(&run))?;
+        let (view, mut undisturbed) = (self.options.camera.view(), None);
+        if culling == Culling::Off && run.recorder.tested && run.recorder.disturbed {
+            let culled = self.pass(Hooks { view, ..Hooks::default() }, self.same_frames(&run))?;
+            if covers(&mut run.recorder.frames, &culled.recorder.frames) {
+                undisturbed = view.is_none().then_some(culled);
+            } else {
+                reports.push((Level::Note, report::TWO_PASSES.into()));
+                run = self.front_and_back()?;
             }
         }
-        for (number, frame) in &mut run.recorder.frames {
-            frame.picture = plain.recorder.frames.remove(number).and_then(|plain| plain.picture);
+        if self.options.screenshot && run.recorder.disturbed && !run.recorder.frames.is_empty() {
+            let mut plain = match undisturbed {
+                Some(plain) => plain.recorder.frames,
+                None => self.pass(Hooks::default(), self.same_frames(&run))?.recorder.frames,
+            };
+            for (number, frame) in &mut run.recorder.frames {
+                frame.picture = plain.remove(number).and_then(|plain| plain.picture);
+            }
         }
         Ok(run)
     }
@@ -182,8 +179,9 @@ impl<'a> Passes<'a> {
             match run.recorder.halt {
                 Some(Halt::Repace(pacing)) if pacing != self.pacing => self.pacing = pacing,
                 Some(_) => bail!(
-                    "a frame has more than {MOST_FACES} faces or {MOST_SHEETS} changes of texture, \
-                     which are the limits"
+                    "the faces and textures of this capture take more than the limit of {} MiB; \
+                     set `frames` lower",
+                    MOST_BYTES >> 20
                 ),
                 None => {
                     // A program that stops has finished what it was drawing.
@@ -218,6 +216,7 @@ impl<'a> Passes<'a> {
     }
 }
 
-fn covers(frames: &mut BTreeMap<u32, Frame>, plain: &BTreeMap<u32, Frame>) -> bool {
-    frames.iter_mut().all(|(number, frame)| plain.get(number).is_none_or(|p| frame.covers(p)))
+/// Whether a pass with positive answers has every face of one with the program's own culling.
+fn covers(frames: &mut BTreeMap<u32, Frame>, culled: &BTreeMap<u32, Frame>) -> bool {
+    culled.iter().all(|(number, culled)| frames.get_mut(number).is_some_and(|f| f.covers(culled)))
 }

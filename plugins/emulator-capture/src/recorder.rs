@@ -10,15 +10,14 @@ use psxmill_sdk::{Colors, Image};
 use crate::camera::{to_affine, to_transform};
 use crate::culling::{Answer, Tests};
 use crate::frame::{Face, Frame, Link, Rejection, Tally, link};
-use crate::projections::Projections;
+use crate::projections::{Projections, Vertex};
 use crate::sheets::Sheets;
 use crate::{Mode, Remedies};
 
 /// Video frames after which a frame that has not ended is not going to.
-const PATIENCE: u64 = 30;
-/// Limits on one frame, far above what a console can draw in one.
-pub const MOST_FACES: usize = 250_000;
-pub const MOST_SHEETS: usize = 2048;
+const PATIENCE: u64 = 60;
+/// What the faces and textures of a pass may take: over two million faces.
+pub const MOST_BYTES: usize = 1 << 30;
 
 /// The ways in which a run differs from the console's.
 #[derive(Clone, Copy, Default)]
@@ -77,6 +76,7 @@ pub struct Recorder {
     sheets: Sheets,
     open: Option<OpenFrame>,
     first_frame: u32,
+    kept_bytes: usize,
     display: Option<Display>,
     time: u64,
 
@@ -127,6 +127,7 @@ impl Recorder {
             sheets: Sheets::default(),
             open: None,
             first_frame: 0,
+            kept_bytes: 0,
             display: None,
             time: 0,
             frames: BTreeMap::new(),
@@ -174,6 +175,7 @@ impl Recorder {
         let this = self.projections.frame - self.first_frame;
         self.projections.frame += 1;
         self.tests.expire(self.projections.frame);
+        let bytes = bytes(&frame, &self.sheets);
         self.sheets.start_frame();
         let Some(plan) = self.plan.as_ref().filter(|_| !self.is_done()) else { return };
         frame.drop_litter();
@@ -186,6 +188,7 @@ impl Recorder {
         if wanted {
             let display = self.display.filter(|_| plan.pictures);
             frame.picture = frame.picture.or_else(|| Some(picture(display?, &areas, vram)));
+            self.kept_bytes += bytes;
             self.frames.insert(this, Frame { time: self.time, ..frame });
         }
     }
@@ -294,7 +297,7 @@ impl Observer for Recorder {
         open.frame.faces.push(face);
         open.frame.picture = None;
         open.busy_times += usize::from(open.last_face.replace(self.time) != Some(self.time));
-        if open.frame.faces.len() > MOST_FACES || self.sheets.decoded > MOST_SHEETS {
+        if self.kept_bytes + bytes(&open.frame, &self.sheets) > MOST_BYTES {
             // So much may be many frames that were taken for one.
             let repace = (open.busy_times > 1).then(|| open.better_pacing(pacing));
             self.halt = Some(repace.map_or(Halt::Overflow, Halt::Repace));
@@ -314,6 +317,12 @@ impl Observer for Recorder {
         self.printed.extend(text);
         self.printed.drain(..self.printed.len().saturating_sub(KEPT));
     }
+}
+
+/// About how much memory the open frame holds.
+fn bytes(frame: &Frame, sheets: &Sheets) -> usize {
+    frame.faces.len() * size_of::<(Face, [Vertex; 4])>()
+        + sheets.decoded * size_of::<[[u16; 256]; 256]>()
 }
 
 /// The picture that was just drawn, whether or not it is on show yet.

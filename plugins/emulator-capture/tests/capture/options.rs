@@ -38,8 +38,9 @@ fn each_matrix_is_a_welded_object_in_either_space() {
 
 #[test]
 fn faces_that_are_culled_the_other_way_round_are_not_lost() {
-    for space in ["camera", "model"] {
+    for (space, shift) in [("camera", 0), ("model", 0), ("camera", 50)] {
         let bench = bench().option("input", "0- cross").option("space", space);
+        let bench = bench.option("camera", json!({"shift": [shift, 0, 0]}));
         let outcome = bench.read("a.exe", program("culling")).unwrap();
         let model = outcome.model().unwrap();
         assert_eq!(model.faces.len(), 13);

@@ -43,12 +43,36 @@ impl Instruction {
     }
 }
 
+/// The CPU's place in the program, which the interpreter keeps in the host's registers.
+#[derive(Clone, Copy)]
+pub(super) struct Flow {
+    pub pc: u32,
+    pub next_pc: u32,
+    pub in_delay_slot: bool,
+}
+
+impl Flow {
+    pub fn at(pc: u32) -> Self {
+        Self { pc, next_pc: pc.wrapping_add(4), in_delay_slot: false }
+    }
+
+    fn leap(&mut self, target: u32) -> Result<(), Exception> {
+        (self.next_pc, self.in_delay_slot) = (target, true);
+        Ok(())
+    }
+
+    fn branch(&mut self, i: Instruction, taken: bool) -> Result<(), Exception> {
+        self.leap(if taken { self.pc.wrapping_add(i.offset() << 2) } else { self.next_pc })
+    }
+}
+
 impl Cpu {
-    /// `self.pc` is already the following instruction.
+    /// `flow` is already at the following instruction.
     #[inline(always)]
     pub(super) fn execute(
         &mut self,
         i: Instruction,
+        flow: &mut Flow,
         bus: &mut Bus,
         observer: &mut dyn Observer,
     ) -> Result<(), Exception> {
@@ -58,22 +82,22 @@ impl Cpu {
         let sum = s.value().wrapping_add(i.offset());
         let lane = sum % 4 * 8;
         let loaded = match i.opcode() {
-            0x00 => return self.special(i, s, t, bus),
+            0x00 => return self.special(i, s, t, flow, bus),
             0x01 => {
                 if i.rt() & 0x1e == 0x10 {
-                    self.link(RA);
+                    self.set(RA, flow.next_pc);
                 }
-                return self.branch(i, (s.signed() < 0) != bit(i.0, 16));
+                return flow.branch(i, (s.signed() < 0) != bit(i.0, 16));
             }
-            0x02 => return self.leap(self.pc & 0xf000_0000 | i.0 << 6 >> 4),
+            0x02 => return flow.leap(flow.pc & 0xf000_0000 | i.0 << 6 >> 4),
             0x03 => {
-                self.link(RA);
-                return self.leap(self.pc & 0xf000_0000 | i.0 << 6 >> 4);
+                self.set(RA, flow.next_pc);
+                return flow.leap(flow.pc & 0xf000_0000 | i.0 << 6 >> 4);
             }
-            0x04 => return self.branch(i, s.value() == t.value()),
-            0x05 => return self.branch(i, s.value() != t.value()),
-            0x06 => return self.branch(i, s.signed() <= 0),
-            0x07 => return self.branch(i, s.signed() > 0),
+            0x04 => return flow.branch(i, s.value() == t.value()),
+            0x05 => return flow.branch(i, s.value() != t.value()),
+            0x06 => return flow.branch(i, s.signed() <= 0),
+            0x07 => return flow.branch(i, s.signed() > 0),
             0x08 => {
                 s.signed().checked_add(i.offset() as i32).ok_or(Exception::Overflow)?;
                 return self.put(i.rt(), s.derive(sum));
@@ -88,6 +112,10 @@ impl Cpu {
             0x10..=0x13 | 0x30..=0x33 | 0x38..=0x3b => {
                 match self.coprocessor(i, sum, t, bus, observer)? {
                     Some(word) => word,
+                    // No coprocessor's condition is ever true.
+                    None if i.opcode() < 0x14 && i.rs() == 8 => {
+                        return flow.branch(i, !bit(i.0, 16));
+                    }
                     None => return Ok(()),
                 }
             }
@@ -137,6 +165,7 @@ impl Cpu {
         i: Instruction,
         s: Word,
         t: Word,
+        flow: &mut Flow,
         bus: &mut Bus,
     ) -> Result<(), Exception> {
         let (a, b) = (s.value(), t.value());
@@ -147,10 +176,10 @@ impl Cpu {
             0x04 => t.derive(b.wrapping_shl(a)),
             0x06 => t.derive(b.wrapping_shr(a)),
             0x07 => t.derive(t.signed().wrapping_shr(a) as u32),
-            0x08 => return self.leap(a),
+            0x08 => return flow.leap(a),
             0x09 => {
-                self.link(i.rd());
-                return self.leap(a);
+                self.set(i.rd(), flow.next_pc);
+                return flow.leap(a);
             }
             0x0c => return Err(Exception::Syscall),
             0x0d => return Err(Exception::Break),
@@ -234,8 +263,7 @@ impl Cpu {
                 bus.deadline = 0;
             }
             (0x10, 16..) if matches!(i.0 & 63, 1 | 2 | 6 | 8) => return Err(Exception::Reserved),
-            // No coprocessor's condition is ever true.
-            (0x10..=0x13, 8) => self.branch(i, !bit(i.0, 16))?,
+
             _ => {}
         }
         Ok(None)
@@ -245,21 +273,6 @@ impl Cpu {
     fn put(&mut self, register: usize, word: Word) -> Result<(), Exception> {
         self.registers[register] = word;
         Ok(())
-    }
-
-    fn link(&mut self, register: usize) {
-        self.set(register, self.next_pc);
-    }
-
-    #[inline(always)]
-    fn leap(&mut self, target: u32) -> Result<(), Exception> {
-        (self.next_pc, self.in_delay_slot) = (target, true);
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn branch(&mut self, i: Instruction, taken: bool) -> Result<(), Exception> {
-        self.leap(if taken { self.pc.wrapping_add(i.offset() << 2) } else { self.next_pc })
     }
 
     #[inline(always)]

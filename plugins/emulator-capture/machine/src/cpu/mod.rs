@@ -2,6 +2,7 @@
 
 mod instructions;
 
+use instructions::Flow;
 pub use instructions::Instruction;
 
 use crate::Observer;
@@ -109,7 +110,7 @@ impl Cpu {
 
     /// Goes on at `address` with no delay slot.
     pub fn jump(&mut self, address: u32) {
-        (self.pc, self.next_pc, self.in_delay_slot) = (address, address.wrapping_add(4), false);
+        self.set_flow(Flow::at(address));
     }
 
     #[inline(always)]
@@ -155,27 +156,39 @@ impl Cpu {
 
     /// Runs one instruction, then more until the bus's deadline or the edge of a missing ROM.
     pub fn run(&mut self, bus: &mut Bus, observer: &mut dyn Observer) {
+        let mut flow = self.flow();
         loop {
-            let (pc, in_delay_slot) = (self.pc, self.in_delay_slot);
-            let word = if is_ram(pc) && pc % 4 == 0 {
-                bus.memory.ram_word(pc).value()
+            let here = flow;
+            let word = if is_ram(here.pc) && here.pc % 4 == 0 {
+                bus.memory.ram_word(here.pc).value()
             } else {
+                self.set_flow(here);
                 let Some(word) = self.fetch_elsewhere(bus) else { return };
                 word
             };
             bus.now += 1;
-            self.jump(self.next_pc);
+            flow = Flow::at(here.next_pc);
             // A NOP fills most delay slots.
             if word == 0 {
                 self.finish_load();
-            } else if let Err(exception) = self.execute(Instruction(word), bus, observer) {
-                self.raise(exception, pc, in_delay_slot, word);
+            } else if let Err(exception) = self.execute(Instruction(word), &mut flow, bus, observer)
+            {
+                self.registers[0] = Word::ZERO;
+                return self.raise(exception, here.pc, here.in_delay_slot, word);
             }
             self.registers[0] = Word::ZERO;
             if bus.now >= bus.deadline {
-                return;
+                return self.set_flow(flow);
             }
         }
+    }
+
+    fn flow(&self) -> Flow {
+        Flow { pc: self.pc, next_pc: self.next_pc, in_delay_slot: self.in_delay_slot }
+    }
+
+    fn set_flow(&mut self, flow: Flow) {
+        Flow { pc: self.pc, next_pc: self.next_pc, in_delay_slot: self.in_delay_slot } = flow;
     }
 
     /// Gives nothing if there is no instruction to run, because of an exception or a missing ROM.
