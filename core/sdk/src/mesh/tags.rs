@@ -224,6 +224,7 @@ fn tags(material: &Material, grid: Option<Grid>, sampler: Option<Sampler>) -> St
 fn take_tags(material: &mut Material) -> Stated {
     let mut stated = Stated::default();
     let name = material.name.clone();
+    let file_says_double_sided = std::mem::take(&mut material.double_sided);
     let is_copy_number = |text: &str| text.len() == 3 && text.bytes().all(|b| b.is_ascii_digit());
     let mut rest = name.rsplit_once('.').filter(|(_, n)| is_copy_number(n)).map_or(&*name, |p| p.0);
     while let Some((before, tag)) = rest.rsplit_once('@') {
@@ -233,6 +234,10 @@ fn take_tags(material: &mut Material) -> Stated {
         rest = before;
         material.name = before.into();
     }
+    // Blender calls every material double-sided by default, so a console material has to say so.
+    let from_console =
+        material.lighting != Lighting::Unstated && material.shading != Shading::Unstated;
+    material.double_sided |= file_says_double_sided && !from_console;
     if let Some(tint) = stated.tint {
         material.color = tint;
     }

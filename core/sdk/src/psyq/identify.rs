@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use glam::IVec2;
 
 use crate::{
-    Asset, Depth, Job, Layout, Material, Model, NONE, Texture,
+    Asset, Corner, Depth, Job, Layout, Material, Model, NONE, Texture,
     console::{PAGE_TEXELS, Sampler},
     mesh::Pool,
     paths,
@@ -31,6 +31,9 @@ struct Match {
     size: IVec2,
 }
 
+/// Pairs of a candidate that was chosen and one that was as good.
+type Ties = BTreeSet<(usize, usize)>;
+
 impl Model {
     /// Gives each face that has a [stated sampler](Texture::stated_sampler) the image, among those in
     /// the files at `paths`, that has its depth and palette and one of its corners inside. Its UVs
@@ -43,40 +46,38 @@ impl Model {
         if matches.iter().all(Vec::is_empty) {
             return;
         }
-        let (mut materials, mut uvs, mut ties) =
-            (Pool::default(), Pool::default(), Pool::default());
-        let mut texels = Vec::new();
+        let (mut materials, mut uvs) = (Pool::default(), Pool::default());
+        let (mut texels, mut ties) = (Vec::new(), BTreeSet::new());
+        // What each material and each UV became last, which is nearly always what it becomes again.
+        let mut last_materials = vec![None; self.materials.len()];
+        let mut last_uvs = vec![None; self.uvs.len()];
         for face in &mut self.faces {
             let corners = &mut self.corners[face.range()];
+            let uv = |corner: &Corner| self.uvs.get(corner.uv as usize).map(|uv| uv.as_ivec2());
             texels.clear();
-            texels.extend(
-                corners.iter().filter_map(|c| Some(self.uvs.get(c.uv as usize)?.as_ivec2())),
-            );
-            let texture = self.materials[face.material as usize].texture;
+            texels.extend(corners.iter().filter_map(uv));
+            let old = face.material as usize;
+            let texture = self.materials[old].texture;
             let found = texture.and_then(|i| best(&matches[i as usize], &texels, &mut ties));
-            face.material = materials.index((face.material, found));
+            face.material =
+                recall(&mut last_materials[old], found, || materials.index((old, found)));
             let origin = found.map_or(IVec2::ZERO, |found| found.corner);
-            for (corner, &texel) in corners.iter_mut().filter(|c| c.uv != NONE).zip(&texels) {
-                corner.uv = uvs.index(texel.saturating_sub(origin));
+            for (corner, texel) in corners.iter_mut().filter(|c| c.uv != NONE).zip(&texels) {
+                let index = || uvs.index(texel.saturating_sub(origin));
+                corner.uv = recall(&mut last_uvs[corner.uv as usize], origin, index);
             }
         }
         self.uvs = uvs.into_vec().into_iter().map(IVec2::as_vec2).collect();
         self.split_materials(materials.into_vec(), &candidates);
-        for (winner, loser) in BTreeSet::from_iter(ties.into_vec()) {
-            let [winner, loser] = [winner, loser].map(|i| &candidates[i].label);
-            job.warn(format_args!(
-                "{winner} and {loser} lie at the same place in VRAM; using {winner} \
-                 (`tmd.tims` names the files to choose from)"
-            ));
-        }
+        report_ties(&ties, &candidates, job);
     }
 
     /// Replaces the materials by copies of the old ones that sample what was found.
-    fn split_materials(&mut self, wanted: Vec<(u32, Option<Match>)>, candidates: &[Candidate]) {
+    fn split_materials(&mut self, wanted: Vec<(usize, Option<&Match>)>, candidates: &[Candidate]) {
         let (mut variants, stated) = (Pool::default(), self.textures.len() as u32);
         let materials = wanted.into_iter().map(|(old, found)| {
-            let old = self.materials[old as usize].clone();
-            let Some(Match { candidate, palette, sampler, .. }) = found else { return old };
+            let old = self.materials[old].clone();
+            let Some(&Match { candidate, palette, sampler, .. }) = found else { return old };
             Material {
                 texture: Some(stated + variants.index((candidate, palette, sampler))),
                 ..old
@@ -140,7 +141,7 @@ fn matches(textures: &[Texture], candidates: &[Candidate]) -> Vec<Vec<Match>> {
 }
 
 /// The best match for a face with these texels. The candidates that are as good join `ties`.
-fn best(matches: &[Match], texels: &[IVec2], ties: &mut Pool<(usize, usize)>) -> Option<Match> {
+fn best<'a>(matches: &'a [Match], texels: &[IVec2], ties: &mut Ties) -> Option<&'a Match> {
     let min = texels.iter().copied().reduce(IVec2::min)?;
     // The GPU stops short of a face's right and bottom edges.
     let end = texels.iter().copied().fold(min.saturating_add(IVec2::ONE), IVec2::max);
@@ -151,9 +152,33 @@ fn best(matches: &[Match], texels: &[IVec2], ties: &mut Pool<(usize, usize)>) ->
     };
     let most = matches.iter().filter_map(cover).max()?;
     let mut equals = matches.iter().filter(|found| cover(found) == Some(most));
-    let winner = *equals.next()?;
+    let winner = equals.next()?;
     for loser in equals {
         ties.insert((winner.candidate, loser.candidate));
     }
     Some(winner)
+}
+
+/// The index that `last` holds for `key`, or else a new one, which it then holds.
+#[inline]
+fn recall<K: PartialEq>(last: &mut Option<(K, u32)>, key: K, index: impl FnOnce() -> u32) -> u32 {
+    match last {
+        Some((known, index)) if *known == key => *index,
+        _ => last.insert((key, index())).1,
+    }
+}
+
+fn report_ties(ties: &Ties, candidates: &[Candidate], job: &Job) {
+    let ties = Vec::from_iter(ties);
+    let choices = ties.chunk_by(|a, b| a.0 == b.0).map(|tie| {
+        let (chosen, other) = (&candidates[tie[0].0].label, &candidates[tie[0].1].label);
+        let more = if tie.len() > 1 { format!(" or {} more", tie.len() - 1) } else { "".into() };
+        format!("{chosen} rather than {other}{more}")
+    });
+    let choices = choices.collect::<Vec<_>>().join(", ");
+    if !choices.is_empty() {
+        job.warn(format_args!(
+            "several images lie at one place in VRAM; using {choices} (`tmd.tims` chooses the files)"
+        ));
+    }
 }

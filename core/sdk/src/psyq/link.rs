@@ -127,7 +127,7 @@ impl Linked {
         };
         let states_corner_colors = material.shading != Shading::Unstated && self.has_colors(face);
         let graded = states_corner_colors || colors[1..len].iter().any(|&color| color != colors[0]);
-        let graded = graded && !(lit && map.is_some());
+        let graded = graded && len > 1 && !(lit && map.is_some());
         let texture = map.map(|&(texture, _)| texture);
         Primitive { len, corners, lit, smooth, graded, colors, texture, texels }
     }

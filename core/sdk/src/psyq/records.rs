@@ -40,6 +40,7 @@ impl<'a> Records<'a> {
     pub fn expect(&mut self, what: impl Display) -> Result<Record<'a>> {
         match self.next() {
             Some(record) => Ok(record),
+            None if self.line == 0 => bail!("the file is empty; expected {what}"),
             None => bail!("the file ends after line {}; expected {what}", self.line),
         }
     }

@@ -180,6 +180,17 @@ fn edited_uvs_stay_on_their_image_or_tile() {
 }
 
 #[test]
+fn a_console_material_is_double_sided_only_by_its_tag() {
+    let double_sided = |name: &str| {
+        let mut model = cube();
+        (model.materials[0].name, model.materials[0].double_sided) = (name.into(), true);
+        model.apply_tags();
+        model.materials[0].double_sided
+    };
+    assert_eq!(["m@add", "m@lit@flat", "m@lit@flat@2s"].map(double_sided), [true, false, true]);
+}
+
+#[test]
 fn a_name_with_an_at_sign_is_not_a_tag() {
     let mut model = cube();
     model.materials[0].name = "mail@home.001".into();
