@@ -111,6 +111,10 @@ impl Reader {
         let normals = append(&mut self.model.normals, entry.normals, ONE, "the normals")?;
         let object = Object { name, positions, normals };
         let mut cursor = at(entry.packets);
+        let room = (entry.packets.len as usize).min(cursor.rest().len() / 12);
+        self.model.faces.reserve(room);
+        self.model.corners.reserve(4 * room);
+        self.as_read.reserve(room);
         for _ in 0..entry.packets.len {
             let offset = cursor.offset();
             let header: Header = cursor.read("a packet's header")?;

@@ -108,6 +108,17 @@ impl Binding {
         address
     }
 
+    /// The halfwords that its pixels and its palette take up, from the first to past the last.
+    fn areas(&self) -> [[IVec2; 2]; 2] {
+        let (sampler, depth) = (self.sampler, self.sampler.depth());
+        let texels_a_halfword = IVec2::new(16 / depth.bits() as i32, 1);
+        let [first, last] = [IVec2::ZERO, self.last_texel()]
+            .map(|texel| (sampler.origin_in(0) + texel) / texels_a_halfword);
+        let clut = IVec2::from(sampler.clut_place().map(i32::from));
+        let entries = depth.palette_len().unwrap_or(0) as i32;
+        [[first, last + 1], [clut, clut + IVec2::new(entries, 1)]]
+    }
+
     fn last_texel(&self) -> IVec2 {
         IVec2::from(self.canvas.size.map(|side| side.max(1) as i32 - 1))
     }
@@ -121,6 +132,35 @@ impl Binding {
         let (column, row) = (i32::from(page & 15) + onward.x, i32::from(page >> 4 & 1) + onward.y);
         (column < 16 && row < 2).then_some(page & !31 | (row << 4 | column) as u16)
     }
+}
+
+/// Looks for textures that cannot be in VRAM together. Those whose place a model states were so
+/// before, but whatever placed the others may not have known of them.
+pub fn check_overlaps(textures: &[Texture], bindings: &[Option<Binding>], job: &Job) -> Result<()> {
+    let known = textures.iter().zip(bindings).filter(|(t, _)| t.source != TextureSource::Unknown);
+    let known = known.filter_map(|(texture, binding)| Some((texture, binding.as_ref()?.areas())));
+    let (stated, others): (Vec<_>, Vec<_>) = known.partition(|(t, _)| t.stated_sampler.is_some());
+    let meet = |a: &[IVec2; 2], b: &[IVec2; 2]| a[0].max(b[0]).cmplt(a[1].min(b[1])).all();
+    for (i, (texture, areas)) in others.iter().enumerate() {
+        let hit = stated.iter().find(|(other, theirs)| {
+            other.name != texture.name && areas.iter().any(|a| theirs.iter().any(|b| meet(a, b)))
+        });
+        if let Some((other, _)) = hit {
+            bail!(
+                "{} was placed over {} in VRAM; keep it clear with `vram.reserve`, or choose its \
+                 place with `tim.origin` and `tim.clut_origin`",
+                label(texture),
+                label(other)
+            );
+        }
+        let hit = others[..i]
+            .iter()
+            .find(|(other, theirs)| other.name != texture.name && meet(&areas[0], &theirs[0]));
+        if let Some((other, _)) = hit {
+            job.warn(format_args!("{} overlaps {} in VRAM", label(texture), label(other)));
+        }
+    }
+    Ok(())
 }
 
 /// What messages call a texture.

@@ -16,7 +16,7 @@ use crate::{
     HEADER_BYTES, ID, Tmd,
     object::{self, ENTRY_BYTES, Entry, Table},
     packet::{AS_READ, Body, Header, Kind},
-    texture::{Binding, Fit, label},
+    texture::{Binding, Fit, check_overlaps, label},
 };
 
 pub fn file(mut model: Model, options: &Tmd, job: &Job) -> Result<Vec<u8>> {
@@ -53,6 +53,7 @@ fn bindings(model: &Model, job: &Job) -> Result<Vec<Option<Binding>>> {
     if let Some(i) = needed.find(|&i| used[i] && bindings[i].is_none()) {
         bail!("{} is missing, and linking needs its place in VRAM", label(&model.textures[i]));
     }
+    check_overlaps(&model.textures, &bindings, job)?;
     Ok(bindings)
 }
 
@@ -125,24 +126,22 @@ impl Writer<'_> {
         self.vertices
             .add_in_order(corners().map(|c| c.position).filter(|i| !object.positions.contains(i)));
         self.normals.start(&object.normals, corners().map(|c| c.normal));
-        let (start, mut len) = (self.file.len(), 0);
-        for (&i, face) in faces.iter().zip(faces_of()) {
-            len += u32::from(self.packet(i as usize, face)?);
-        }
+        let start = self.file.len();
+        faces.iter().zip(faces_of()).try_for_each(|(&i, face)| self.packet(i as usize, face))?;
         let (vertices, normals) = (self.vertices.finish()?, self.normals.finish()?);
-        Ok(Entry { vertices, normals, packets: table(start, len), scale: 0 })
+        Ok(Entry { vertices, normals, packets: table(start, faces.len() as u32), scale: 0 })
     }
 
-    /// Writes the packet of the face at `index`, and tells whether there is one.
-    fn packet(&mut self, index: usize, face: &Face) -> Result<bool> {
+    /// Writes the packet of the face at `index`.
+    fn packet(&mut self, index: usize, face: &Face) -> Result<()> {
         let (material, primitive) =
             (self.linked.model.material_of(face), self.linked.primitive(face));
-        let Primitive { len, corners, lit, smooth, graded, colors, texture, texels } = primitive;
+        let Primitive { mut len, mut corners, lit, smooth, graded, colors, texture, texels } =
+            primitive;
         if len == 1 && texture.is_none() {
             self.losses.points += 1;
-            return Ok(false);
+            (len, corners[1]) = (2, corners[0]);
         }
-        let graded = graded && len > 1;
         let kind = Kind {
             corners: len as u8,
             lit,
@@ -182,7 +181,7 @@ impl Writer<'_> {
             self.losses.blends += usize::from(material.blend.rate().is_some_and(|rate| rate > 0));
         }
         body.put(kind, header, &mut self.file);
-        Ok(true)
+        Ok(())
     }
 }
 
@@ -291,7 +290,7 @@ struct Losses {
 impl Losses {
     fn report(&self, job: &Job) {
         let all = [
-            (self.points, "a sprite needs a texture, so these are left out", "point"),
+            (self.points, "a sprite with no texture is written as a line of no length", "face"),
             (self.clamped, "UVs that run off the texture page are clamped to it", "face"),
             (
                 self.blends,

@@ -128,6 +128,21 @@ fn a_repainted_texture_is_sampled_where_the_model_says() {
 }
 
 #[test]
+fn a_new_texture_may_not_cover_one_that_has_to_stay() {
+    let mut model = textured_cube();
+    model.textures.push(Texture::file("old.tim"));
+    model.materials.push(psxmill_sdk::Material { texture: Some(1), ..Default::default() });
+    model.faces[0].material = 1;
+    let write = |model: &Model, x| {
+        let bench = bench().sidecar("old.tim", tim(4, [64; 2], [640, 0]));
+        bench.sidecar("wood.tim", tim(16, [8; 2], [x, 63])).write("m.tmd", model.clone())
+    };
+    assert_eq!([655, 656].map(|x| write(&model, x).unwrap().warnings().len()), [1, 0]);
+    model.textures[1].stated_sampler = Some(Sampler::from_words(10, 0x7800));
+    assert_eq!([632, 633, 655, 656].map(|x| write(&model, x).is_ok()), [true, false, false, true]);
+}
+
+#[test]
 fn what_is_added_or_lost_is_reported() {
     let mut model = quad([0.0; 2], [2.0, 3.0]);
     model.materials[0].color = Vec3::X;
@@ -135,7 +150,7 @@ fn what_is_added_or_lost_is_reported() {
     model.push_face(0, 0, &[0, 1, 2].map(Corner::at));
     let bench = bench().sidecar("wood.tim", tim(8, [64; 2], [640, 0]));
     let outcome = bench.write("m.tmd", model).unwrap();
-    assert_eq!(word(outcome.main(), 32), 7);
+    assert_eq!(word(outcome.main(), 32), 8);
     let reports: Vec<_> =
         outcome.reports.iter().map(|(level, text)| format!("{level:?}: {text}")).collect();
     assert_snapshot!("reports", reports.join("\n"));
