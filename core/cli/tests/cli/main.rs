@@ -8,3 +8,4 @@ mod capture;
 mod meshbin;
 mod previews;
 mod states;
+mod sony;

@@ -10,6 +10,7 @@ mod gltf;
 mod meshbin;
 mod previews;
 mod quads;
+mod sony;
 
 use std::path::PathBuf;
 
