@@ -118,7 +118,7 @@ mod tests {
         };
         put(IDLE_LOOP, &[0x1000_ffff]); // b .
         put(TEXT, &[u32::from_le_bytes(*b"abc\0")]);
-        (0..0x40).for_each(|number| put(0x200 + 4 * number, &[0xbfc1_0000 + 64 * number]));
+        (0..0xb5).for_each(|number| put(0x200 + 4 * number, &[0xbfc1_0000 + 64 * number]));
         put(0x200 + 4 * 0x1b, &[STRLEN]);
         // li t0, 600h; jr t0; nop. Then sll t1, t1, 2; addiu t1, t1, 4000h; lw t0, 100h(t1).
         put(B_VECTOR, &[0x2408_0600, 0x0100_0008, 0]);
@@ -147,6 +147,9 @@ mod tests {
         assert_eq!(result(&calling(STRLEN, TEXT)), Ok(3));
         assert_eq!(result(&calling(STRLEN - 0x2000_0000, TEXT)), Ok(3));
         assert_eq!(result(&calling(TEST_EVENT, 0xf100_0000)), Ok(1));
+        // The CD interrupt check and the card's time-out, which a kernel in RAM calls by itself.
+        assert_eq!(result(&calling(0xbfc1_0000 + 64 * 0x90, 0)), Ok(0));
+        assert_eq!(result(&calling(0xbfc1_0000 + 64 * 0xa9, 0)), Ok(1));
         assert_eq!(result(&calling(TERMINAL_OUT, 0)), Ok(0));
     }
 
@@ -176,7 +179,7 @@ mod tests {
     fn only_the_rom_with_the_same_table_booted_the_kernel() {
         let snapshot = calling(STRLEN, TEXT);
         let mut rom = vec![0; ROM_SIZE];
-        rom[0x4000..0x4100].copy_from_slice(&snapshot.ram[0x200..0x300]);
+        rom[0x4000..0x4300].copy_from_slice(&snapshot.ram[0x200..0x500]);
         rom[0x4000..0x4028].fill(0);
         assert!(snapshot.was_booted_from(&rom));
         // In another build the later functions have moved.

@@ -79,6 +79,8 @@ impl Machine {
                 self.bus.cdrom.was_read = true;
                 FAILURE
             }
+            // What a kernel's card driver calls when no card has answered.
+            0xa9 => self.deliver([CARD_CLASSES[1], 0], TIMED_OUT),
             0xab | 0xac => self.deliver(CARD_CLASSES, TIMED_OUT),
             0xb4 => Flow::Return(match a {
                 0 => 0x1995_1204,
