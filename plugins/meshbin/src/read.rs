@@ -48,6 +48,7 @@ fn faces(mesh: &Mesh, model: &mut Model, job: &Job) {
         job.warn("the mesh has no faces");
     }
     let records = mesh.position_records.iter().zip(&mesh.normal_records).zip(&mesh.uv_records);
+    let mut outline = Vec::new();
     for ((positions, normals), uvs) in records {
         let index = |index: i16| index.try_into().unwrap_or(NONE);
         let slots = [0, 1, 2, 3].map(|slot| {
@@ -56,11 +57,14 @@ fn faces(mesh: &Mesh, model: &mut Model, job: &Job) {
             let color = if has_color { position } else { NONE };
             Corner { position, normal: index(normals[slot]), uv: index(uvs[slot]), color }
         });
-        let outline: Vec<_> = match slots {
-            [a, _, b, c] if positions[1] == ABSENT => vec![a, b, c],
-            [.., c, d] if c.position == d.position => console::from_zigzag(&slots[..3]).collect(),
-            _ => console::from_zigzag(&slots).collect(),
-        };
+        outline.clear();
+        match slots {
+            [a, _, b, c] if positions[1] == ABSENT => outline.extend([a, b, c]),
+            [.., c, d] if c.position == d.position => {
+                outline.extend(console::from_zigzag(&slots[..3]))
+            }
+            _ => outline.extend(console::from_zigzag(&slots)),
+        }
         model.push_face(0, 0, &outline);
     }
 }
