@@ -16,9 +16,16 @@ pub fn maximise(
 ) -> Result<()> {
     let nodes = (0..).zip(partners).zip(&*mates);
     let nodes = nodes.map(|((i, &partners), &mate)| Node::unreached(i, partners, mate)).collect();
-    let mut forest = Forest { nodes, queue: VecDeque::new(), walks: 0 };
+    let mut forest = Forest {
+        nodes,
+        labels: vec![Label::Unreached; mates.len()],
+        bridges: vec![[0; 2]; mates.len()],
+        passed: vec![0; mates.len()],
+        queue: VecDeque::new(),
+        walks: 0,
+    };
     for root in (0..mates.len() as u32).filter(|&node| mates[node as usize] == NONE) {
-        (forest[root].root, forest[root].label) = (root, Label::Even);
+        (forest[root].root, forest.labels[root as usize]) = (root, Label::Even);
         forest.queue.push_back(root);
     }
     let mut scanned = 0_u64;
@@ -41,15 +48,22 @@ enum Label {
     Odd,
     /// Through its mate, or it is the root.
     Even,
-    /// It was odd, and is even by way of this edge, which closed a blossom round it.
-    Bridged(u32, u32),
+    /// It was odd, and is even by way of the edge that closed a blossom round it.
+    Bridged,
 }
 
+impl Label {
+    fn is_even(self) -> bool {
+        matches!(self, Self::Even | Self::Bridged)
+    }
+}
+
+/// Half a cache line. On a large mesh, the search spends its time waiting for these.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 struct Node {
     partners: [u32; 3],
     mate: u32,
-    label: Label,
     root: u32,
     /// The even node that it was reached from, if it is or was odd.
     parent: u32,
@@ -57,32 +71,21 @@ struct Node {
     blossom: u32,
     /// The next in a list of the tree's nodes, which starts at the root.
     next_in_tree: u32,
-    /// The last walk towards the root that passed it.
-    walk: u32,
 }
 
 impl Node {
     fn unreached(blossom: u32, partners: [u32; 3], mate: u32) -> Self {
-        let label = Label::Unreached;
-        Self {
-            partners,
-            mate,
-            label,
-            root: NONE,
-            parent: NONE,
-            blossom,
-            next_in_tree: NONE,
-            walk: 0,
-        }
-    }
-
-    fn is_even(&self) -> bool {
-        matches!(self.label, Label::Even | Label::Bridged(..))
+        Self { partners, mate, root: NONE, parent: NONE, blossom, next_in_tree: NONE }
     }
 }
 
 struct Forest {
     nodes: Vec<Node>,
+    labels: Vec<Label>,
+    /// The edge that made each bridged node even.
+    bridges: Vec<[u32; 2]>,
+    /// The last walk towards the root that passed each node.
+    passed: Vec<u32>,
     /// The even nodes whose edges are still to be followed.
     queue: VecDeque<u32>,
     walks: u32,
@@ -90,15 +93,15 @@ struct Forest {
 
 impl Forest {
     fn scan(&mut self, node: u32) {
+        if !self.labels[node as usize].is_even() {
+            return;
+        }
         for other in self[node].partners.into_iter().filter(|&other| other != NONE) {
-            if !self[node].is_even() {
-                return;
-            }
-            match self[other].label {
+            match self.labels[other as usize] {
                 Label::Odd => {}
                 Label::Unreached => self.grow(node, other),
                 _ if self[other].root == self[node].root => self.close_blossom(node, other),
-                _ => self.augment(node, other),
+                _ => return self.augment(node, other),
             }
         }
     }
@@ -107,7 +110,8 @@ impl Forest {
         let (root, even) = (self[from].root, self[odd].mate);
         for (node, label) in [(odd, Label::Odd), (even, Label::Even)] {
             let next_in_tree = std::mem::replace(&mut self[root].next_in_tree, node);
-            self[node] = Node { label, root, parent: from, next_in_tree, ..self[node] };
+            self.labels[node as usize] = label;
+            self[node] = Node { root, parent: from, next_in_tree, ..self[node] };
         }
         self.queue.push_back(even);
     }
@@ -122,7 +126,8 @@ impl Forest {
             while base != top {
                 let (odd, above) = (self[base].mate, self.base_above(base));
                 (self[base].blossom, self[odd].blossom) = (top, top);
-                self[odd].label = Label::Bridged(first, second);
+                self.labels[odd as usize] = Label::Bridged;
+                self.bridges[odd as usize] = [first, second];
                 self.queue.push_back(odd);
                 base = above;
             }
@@ -134,10 +139,10 @@ impl Forest {
         self.walks += 1;
         loop {
             if climber != NONE {
-                if self[climber].walk == self.walks {
+                if self.passed[climber as usize] == self.walks {
                     return climber;
                 }
-                self[climber].walk = self.walks;
+                self.passed[climber as usize] = self.walks;
                 climber = self.base_above(climber);
             }
             std::mem::swap(&mut climber, &mut other);
@@ -168,7 +173,8 @@ impl Forest {
             if old == NONE || self[old].mate != node {
                 continue;
             }
-            if let Label::Bridged(a, b) = self[node].label {
+            if self.labels[node as usize] == Label::Bridged {
+                let [a, b] = self.bridges[node as usize];
                 pending.extend([(a, b), (b, a)]);
             } else {
                 self[old].mate = self[old].parent;
@@ -184,11 +190,14 @@ impl Forest {
             while at != NONE {
                 let node = self[at];
                 self[at] = Node::unreached(at, node.partners, node.mate);
-                let neighbours = node.partners.iter().filter(|&&other| {
-                    let other = self.nodes.get(other as usize);
-                    other.is_some_and(|other| other.is_even() && !roots.contains(&other.root))
-                });
-                self.queue.extend(neighbours);
+                self.labels[at as usize] = Label::Unreached;
+                for other in node.partners {
+                    let is_even =
+                        self.labels.get(other as usize).is_some_and(|label| label.is_even());
+                    if is_even && !roots.contains(&self[other].root) {
+                        self.queue.push_back(other);
+                    }
+                }
                 at = node.next_in_tree;
             }
         }
