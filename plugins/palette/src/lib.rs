@@ -21,6 +21,9 @@ use texel::Texel;
 pub struct Palette {
     /// 16 or 256. Without it, an image that fits either is kept exactly, and any other gets 256.
     pub colors: Option<usize>,
+    /// Leave the colours to the writer, so that a true-colour image stays one. It is still scaled
+    /// down if a model samples it.
+    pub keep_colors: bool,
     /// Spread each pixel's error over its neighbours (Floyd-Steinberg), which hides banding.
     pub dither: bool,
     /// How hard to search for the palette.
@@ -48,6 +51,7 @@ impl Default for Palette {
     fn default() -> Self {
         Self {
             colors: None,
+            keep_colors: false,
             dither: false,
             effort: Effort::Fast,
             max_size: PAGE_TEXELS,
@@ -63,7 +67,7 @@ impl Plugin for Palette {
             .step(Step::taking(Kinds::IMAGE));
 
     fn check(&self) -> Result<()> {
-        let (colors, size) = (self.most(), self.max_size);
+        let (colors, size) = (self.colors.unwrap_or(256), self.max_size);
         ensure!(matches!(colors, 16 | 256), "`colors` is {colors}, and must be 16 or 256");
         ensure!((1..=PAGE_TEXELS).contains(&size), "`max_size` is {size}, and must be 1 to 256");
         Ok(())
@@ -85,17 +89,19 @@ impl Plugin for Palette {
 impl Palette {
     /// The most colours that an image may keep.
     fn most(&self) -> usize {
-        self.colors.unwrap_or(256)
+        self.colors.filter(|_| !self.keep_colors).unwrap_or(256)
     }
 
     fn has_few_enough_colors(&self, image: &Image) -> bool {
         image.layout.depth.palette_len().is_some_and(|len| len <= self.most())
     }
 
-    /// Whether the image is indexed for the console already, as a TIM is.
+    /// Whether there is nothing to do, as for an image that is indexed for the console already.
     fn is_finished(&self, image: &Image) -> bool {
         let for_console = matches!(image.colors, Colors::Words(_)) || image.layout.place.is_some();
-        image.layout.size.contains(&0) || for_console && self.has_few_enough_colors(image)
+        image.layout.size.contains(&0)
+            || for_console && self.has_few_enough_colors(image)
+            || self.keep_colors && !self.translucent && self.size_for(image) == image.layout.size
     }
 
     fn reduce(&self, image: &mut Image, job: &Job) -> Result<()> {
@@ -117,9 +123,15 @@ impl Palette {
             if size != image.layout.size {
                 texels = self.scale(image, &texels, size, job);
             }
+            if self.keep_colors {
+                let words = Colors::Words(texels.into_iter().map(Texel::word).collect());
+                (image.colors, image.indices) = (words, Vec::new());
+                (image.layout.depth, image.layout.palettes) = (Depth::Sixteen, 0);
+                return Ok(());
+            }
             self.index(image, &texels, job)?;
         }
-        if self.colors == Some(256) {
+        if self.colors == Some(256) && !self.keep_colors {
             image.layout.depth = Depth::Eight;
         }
         (image.layout.palettes, image.layout.clut_width) = (1, 0);

@@ -173,6 +173,16 @@ fn only_a_sampled_image_is_scaled_and_clear_pixels_lend_no_colour() {
 }
 
 #[test]
+fn kept_colours_stay_direct_even_when_scaled() {
+    let (bench, mut source) = (bench().option("colors", 16).option("keep_colors", true), photo());
+    assert_eq!(step(&bench, &source), source);
+    source.layout.usage = Usage::SAMPLED;
+    let image = step(&bench.option("max_size", 40), &source);
+    assert_eq!((image.layout.size, image.layout.depth), ([40, 33], Depth::Sixteen));
+    assert!(words(&image).into_iter().collect::<std::collections::BTreeSet<_>>().len() > 256);
+}
+
+#[test]
 fn output_and_messages() {
     let mut source = photo();
     source.layout.usage = Usage::SAMPLED;

@@ -2,7 +2,7 @@
 
 use psxmill_sdk::{Colors, Depth, Image, Job, Result, console::Word, ensure, text::plural};
 
-use crate::block;
+use crate::{block, transparency::is_marked};
 
 /// Gives the image this depth, with palettes of the length that it has in VRAM.
 pub fn change(image: &mut Image, depth: Depth, job: &Job) -> Result<()> {
@@ -39,6 +39,13 @@ fn make_direct(image: &mut Image, depth: Depth, job: &Job) {
     if image.layout.palettes > 1 {
         let lost = plural(image.layout.palettes as usize - 1, "other palette");
         job.warn(format_args!("at {} bits it has no room for its {lost}", depth.bits()));
+    }
+    if image.is_indexed() && is_marked(image, "palette.reduced") {
+        job.warn(format_args!(
+            "the `palette` step has reduced its colours, which {} bits do not need; \
+             set `palette.keep_colors = true`",
+            depth.bits()
+        ));
     }
     if depth == Depth::TwentyFour {
         let opaque = |[r, g, b, a]: [u8; 4]| match a {

@@ -50,7 +50,7 @@ impl Original {
         ensure!(
             !is_marked(picture, "palette.reduced"),
             "the `palette` step has changed its pixels, so `tim.like` cannot tell which were \
-             repainted; leave that step out, since the original's palette is used"
+             repainted; set `palette.keep_colors = true`, since the original's palette is used"
         );
         let original = &self.images[self.image];
         let mut image = repaint::repaint(original, self.palette, picture, job)?;

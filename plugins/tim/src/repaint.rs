@@ -153,6 +153,9 @@ fn share_out(
     let visible = |entry: usize| palette[entry] != Word::CLEAR;
     let can_draw = !free.is_empty() || (0..palette.len()).any(visible);
     ensure!(can_draw, "the original's palette has no room for the repaint's colours");
+    if free.is_empty() {
+        return Ok(());
+    }
     free.iter().for_each(|&entry| palette[entry] = Word::CLEAR);
     let mut errors: Vec<u64> = colors.iter().map(|&(word, _)| nearest(palette, word).1).collect();
     for &entry in &free {

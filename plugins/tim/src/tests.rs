@@ -323,6 +323,7 @@ fn messages() {
         (bench().option("bpp", 16), read(&four_bit())),
         (bench().option("origin", [0, 256]), row(&[RED])),
         (bench(), sampled),
+        (bench().option("bpp", 16), reduced.clone()),
         (bench(), row(&[RED; 1026])),
         (bench().option("color_key", [255, 0, 255]), reduced.clone()),
         (like.clone().file("orig/a.tim", four_bit()), reduced),
