@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use psxmill_sdk::Step;
+use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{
@@ -12,7 +13,7 @@ use super::{
 use crate::plugins::{Catalog, Plugin, schema::Schema};
 
 /// The options that are set, by plugin.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Options(BTreeMap<String, (Map<String, Value>, String)>);
 
 impl Options {

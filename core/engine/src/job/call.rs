@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc, time::Instant};
 
 use psxmill_sdk::{
-    Asset, File, Found, Image, Layout, Level, Name, Result, Texture,
+    Asset, File, Found, Image, Kinds, Layout, Level, Name, Result, Texture,
     abi::host::{Call, Content, Handle, Host},
     bail, ensure, error, limits, text,
 };
@@ -13,7 +13,7 @@ use crate::{
     config::Settings,
     path,
     plugins::Plugin,
-    state::{Item, Need},
+    state::{Item, Need, note},
 };
 
 /// The asset that a plugin is called about.
@@ -139,31 +139,6 @@ impl<'a> Run<'a> {
         ensure!(!assets.is_empty(), "{}: it found nothing in the file", reader.about.name);
         Ok(assets)
     }
-
-    /// The same for a file that another refers to, whose path goes in front of any error.
-    pub(super) fn decode_sidecar(
-        &mut self,
-        path: &str,
-        bytes: &[u8],
-        subject: Subject,
-    ) -> Result<Vec<Asset>> {
-        let name = &Name { dir: subject.name.dir.clone(), ..Name::of(path) };
-        let assets = match self.reader_of(path, bytes) {
-            Some(reader) => self.decode(reader, path, bytes, Subject { name, ..subject }),
-            None => Err(error!("no plugin reads this kind of file")),
-        };
-        Ok(assets
-            .map_err(|error| error.within(path))?
-            .into_iter()
-            .map(|emitted| emitted.asset)
-            .collect())
-    }
-}
-
-fn note(names: &mut Vec<String>, name: &str) {
-    if !names.iter().any(|known| known == name) {
-        names.push(name.into());
-    }
 }
 
 impl Frame<'_, '_> {
@@ -197,11 +172,12 @@ impl Host for Frame<'_, '_> {
 
     fn decode(&mut self, path: &str, bytes: Option<&[u8]>) -> Result<Vec<Asset>> {
         if let Some(bytes) = bytes {
-            return self.run.decode_sidecar(path, bytes, self.subject);
+            return self.run.decode_bytes(path, bytes, self.subject);
         }
         let path = self.run.existing(path)?;
-        let (bytes, _) = self.run.read(&path).map_err(|error| error.within(&path))?;
-        self.run.decode_sidecar(&path, &bytes, self.subject)
+        let decoded = self.run.decode_file(&path, Kinds::ANY, self.subject)?;
+        let decoded = decoded.ok_or_else(|| error!("{path}: no plugin reads this kind of file"))?;
+        Ok(Arc::unwrap_or_clone(decoded.assets))
     }
 
     fn encode(&mut self, name: &str, asset: &Asset) -> Result<Vec<u8>> {

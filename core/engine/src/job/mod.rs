@@ -7,6 +7,7 @@ mod check;
 mod flow;
 mod inspect;
 mod references;
+mod sidecars;
 mod stage;
 mod textures;
 
@@ -43,7 +44,7 @@ pub struct Workshop {
     pub session: u64,
     pub flight: Option<Flight>,
     pub benches: Vec<Bench>,
-    pub images: textures::ImageCache,
+    pub images: sidecars::ImageCache,
     pub is_stopping: AtomicBool,
 }
 
@@ -273,11 +274,9 @@ impl Task {
         // A conversion is never checked again, so its plugins need not be hashed.
         let is_kept = shop.project.file.is_some();
         let recipe = if is_kept { check::recipe(&shop.project, self, &trace) } else { 0 };
-        Record {
-            inputs: check::inputs(&shop.project, self),
-            recipe,
-            trace,
-            reason,
+        let pipeline = &shop.project.pipeline;
+let has_products = flow::passes_on(pipeline, &pipeline.nodes[self.id.node]);
+Record { inputs: check::inputs(&shop.project, self), recipe, trace, has_products, reason,
             ..Record::default()
         }
     }

@@ -2,50 +2,16 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
-use parking_lot::Mutex;
 use psxmill_sdk::{Asset, Image, Kinds, Layout, Model, Name, Result, Texture, TextureSource, bail};
 
 use super::{Finished, Run, call::Subject};
 use crate::{
-    hash::{self, Hash},
     path,
     state::{Content, Fact, Item, Need, Role, texture_key},
 };
 
 /// A texture's layout, with its pixels if they were asked for.
 type Answer = (Layout, Option<Arc<Image>>);
-
-/// Decoded textures by the hash of their file, reader and options: many models share one.
-#[derive(Default)]
-pub struct ImageCache(Mutex<(HashMap<Hash, Answer>, usize)>);
-
-impl ImageCache {
-    const MOST_BYTES: usize = 64 << 20;
-    const MOST_ENTRIES: usize = 4096;
-
-    fn get(&self, key: Hash, pixels: bool) -> Option<Answer> {
-        self.0.lock().0.get(&key).filter(|(_, image)| image.is_some() || !pixels).cloned()
-    }
-
-    fn insert(&self, key: Hash, answer: &Answer) {
-        let (images, bytes) = &mut *self.0.lock();
-        *bytes += answer.1.as_ref().map_or(0, |image| image.colors.len() * 4 + image.indices.len());
-        if *bytes > Self::MOST_BYTES || images.len() > Self::MOST_ENTRIES {
-            (*images, *bytes) = Default::default();
-        }
-        images.insert(key, answer.clone());
-    }
-
-    /// Lets go of the pixels, unless they are few. Layouts stay.
-    pub fn rest(&self) {
-        let (images, bytes) = &mut *self.0.lock();
-        if *bytes > Self::MOST_BYTES / 8 {
-            images.values_mut().for_each(|(_, image)| *image = None);
-            *bytes = 0;
-        }
-    }
-}
 
 impl Run<'_> {
     pub(super) fn texture(
@@ -94,27 +60,13 @@ impl Run<'_> {
 
     fn unfinished(&mut self, path: &str, pixels: bool, subject: Subject) -> Result<Option<Answer>> {
         let Ok(Some(path)) = self.locate(path) else { return Ok(None) };
-        let (bytes, hash) = self.read(&path).map_err(|error| error.within(&path))?;
-        let reader =
-            self.reader_of(&path, &bytes).filter(|reader| reader.about.reads.meets(Kinds::IMAGE));
-        let Some(reader) = reader.map(|reader| &reader.about.name) else { return Ok(None) };
-        let key = hash::of_value(&(hash, &path, reader, subject.settings.options.json(reader)));
-        if let Some(answer) = self.shop.images.get(key, pixels) {
-            self.trace(|trace, _| {
-                trace.plugins.extend((!trace.plugins.contains(reader)).then(|| reader.clone()))
-            });
-            return Ok(Some(answer));
-        }
-        let traces = |run: &Self| (run.task.progress.lock().0.facts.len(), run.reports.len());
-        let before = traces(self);
-        let image = self.decode_sidecar(&path, &bytes, subject)?.swap_remove(0).into_image();
-        let image = image.map_err(|error| error.within(&path))?;
-        let answer = (image.layout, pixels.then(|| Arc::new(image)));
-        // A reader that looked at other files, or had something to say, has to run each time.
-        if traces(self) == before {
-            self.shop.images.insert(key, &answer);
-        }
-        Ok(Some(answer))
+        let wanted = if pixels { Kinds::IMAGE } else { Kinds::NONE };
+        let Some(decoded) = self.decode_file(&path, wanted, subject)? else { return Ok(None) };
+        let image = match decoded.assets.first() {
+            Some(Asset::Image(image)) if pixels => Some(Arc::new(image.clone())),
+            _ => None,
+        };
+        Ok(decoded.layout.map(|layout| (layout, image)))
     }
 
     /// The textures that the stage's `textures` is to finish for a model.

@@ -76,6 +76,8 @@ impl Catalog {
                 catalog.rejected.push((library, error));
             }
         }
+        let first_party_dirs: Vec<_> =
+            supply.first_party_dirs.iter().filter(|dir| dir.is_dir()).collect();
         for built_in in supply.built_in {
             let about = built_in.handle();
             if let Some(rival) = catalog.plugins.iter_mut().find(|p| p.about.name == about.name) {
@@ -84,10 +86,15 @@ impl Catalog {
             }
             let file =
                 format!("{DLL_PREFIX}psxmill_{}.{DLL_EXTENSION}", about.name.replace('-', "_"));
-            let places = supply.first_party_dirs.iter().map(|dir| dir.join(&file));
-            let found = places.filter_map(|path| Some((Stamp::exact(&path)?, path))).next();
-            catalog.libraries.extend(found.clone().map(|(stamp, path)| (path, Some(stamp))));
-            let origin = found.map_or(Origin::BuiltIn, |(_, path)| Origin::Library(path));
+            let mut origin = Origin::BuiltIn;
+            // A library that is missing for a moment, while it is linked, is noticed when it is back.
+            for library in first_party_dirs.iter().map(|dir| dir.join(&file)) {
+                let stamp = Stamp::exact(&library);
+                if stamp.is_some() && origin == Origin::BuiltIn {
+                    origin = Origin::Library(library.clone());
+                }
+                catalog.libraries.push((library, stamp));
+            }
             catalog.plugins.push(Plugin::new(about, origin, copies));
         }
         catalog

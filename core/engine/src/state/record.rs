@@ -28,6 +28,8 @@ pub struct Record {
     pub recipe: Hash,
     pub trace: Trace,
     pub products: Vec<(Key, Arc<Item>)>,
+    /// Products are stored only if another job wants them.
+    pub has_products: bool,
     pub outputs: Vec<Written>,
     /// Its warnings and errors.
     pub reports: Vec<Report>,
@@ -199,6 +201,21 @@ impl Record {
         self.failed_in = Some(session);
         self.products = last_good.map(|record| record.products.clone()).unwrap_or_default();
         self.outputs = last_good.map(|record| record.outputs.clone()).unwrap_or_default();
+    }
+}
+
+impl Trace {
+    pub fn absorb(&mut self, other: &Self) {
+        other.plugins.iter().for_each(|plugin| note(&mut self.plugins, plugin));
+        other.formats.iter().for_each(|format| note(&mut self.formats, format));
+        self.facts.extend_from_slice(&other.facts);
+    }
+}
+
+/// Adds `name` to a trace's plugins or formats.
+pub fn note(names: &mut Vec<String>, name: &str) {
+    if !names.iter().any(|known| known == name) {
+        names.push(name.into());
     }
 }
 
