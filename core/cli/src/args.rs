@@ -104,7 +104,7 @@ pub struct Build {
 Examples:
   psxmill convert car.obj car.tmd
   psxmill convert wood.png wood.tim --steps palette --set palette.colors=16
-  psxmill convert 'orig/*.tmd' 'work/{stem}.obj'")]
+  psxmill convert 'orig/*.{tmd,tim}' 'work/{stem}.{obj,png}'")]
 pub struct Convert {
     /// Files, folders or globs
     #[arg(required = true, value_name = "IN")]

@@ -58,6 +58,15 @@ pub fn to_os(root: &Path, path: &str) -> PathBuf {
     if path.is_empty() { root.into() } else { root.join(path) }
 }
 
+/// A path as people type it in a pipeline file: with backslashes, or from `~`.
+pub fn typed(path: &str) -> String {
+    let path = path.replace('\\', "/");
+    match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => join(&from_os(home), rest),
+        _ => path,
+    }
+}
+
 /// The form in which paths that differ only in letter case are equal.
 pub fn fold(path: &str) -> Cow<'_, str> {
     if path.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {

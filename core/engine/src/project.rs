@@ -93,8 +93,8 @@ impl Project {
         let spec = parse(file, &text)?;
         let copies = (purpose == Purpose::Watch).then(|| home.plugin_copies());
         let catalog = Catalog::load(supply, &plugin_dirs(&spec, &disk), copies.as_deref());
-        let pipeline =
-            Pipeline::plan(spec, &catalog, &|path| disk.relative(path)).map_err(|problem| {
+        let pipeline = Pipeline::plan(spec, &catalog, &|path| disk.relative(&path::typed(path)))
+            .map_err(|problem| {
                 with_rejections(problem.render(&path::from_os(file), &text), &catalog)
             })?;
         disk.allow(&pipeline.read_roots);
@@ -200,10 +200,12 @@ impl Project {
 
 /// The textures stage that the output's writer asks for, if the plugins for it are there.
 fn recipe_stage(stage: &StageSpec, output: &str, catalog: &Catalog) -> Option<StageSpec> {
-    let template = Template::new(output).ok()?;
+    let templates = Template::alternatives(output).ok()?;
     let named = stage.write_as.as_ref().map(|name| &name.value[..]);
-    let writer = &catalog.writer(named, &template.extension().unwrap_or_default()).ok()?.about;
-    catalog.writers_of(&writer.texture_extension).next()?;
+    let (template, writer) = templates.iter().find_map(|template| {
+        let writer = &catalog.writer(named, &template.extension().unwrap_or_default()).ok()?.about;
+        catalog.writers_of(&writer.texture_extension).next().map(|_| (template, writer))
+    })?;
     writer.texture_steps.iter().all(|step| catalog.named(step).is_ok()).then_some(())?;
     let dir = if template.has_field("dir") { "{dir}/" } else { "" };
     let to = path::join(&template.folder(), &format!("{dir}{{stem}}.{}", writer.texture_extension));
@@ -237,7 +239,7 @@ fn parse(file: &Path, text: &str) -> Result<Spec, Fault> {
 
 fn plugin_dirs(spec: &Spec, disk: &Disk) -> Vec<PathBuf> {
     let root = path::from_os(disk.root());
-    let absolute = |dir: &At<String>| disk.os(&path::resolve(&root, &dir.value.replace('\\', "/")));
+    let absolute = |dir: &At<String>| disk.os(&path::resolve(&root, &path::typed(&dir.value)));
     spec.plugin_dirs.iter().map(absolute).collect()
 }
 

@@ -5,7 +5,9 @@ mod images;
 mod support;
 
 mod capture;
+mod commands;
 mod meshbin;
 mod previews;
+mod promises;
 mod states;
 mod sony;

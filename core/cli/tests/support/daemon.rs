@@ -10,7 +10,7 @@ use std::{
 
 use super::{Events, Sandbox};
 
-const DEADLINE: Duration = Duration::from_secs(120);
+const DEADLINE: Duration = Duration::from_secs(90);
 
 pub struct Daemon {
     pub child: Child,
@@ -61,11 +61,40 @@ impl Daemon {
         self.until(|events| events.paths(kind).contains(&path))
     }
 
-    /// Ends when the worker has, since that holds the other end of the pipe.
-    pub fn kill(&mut self) {
-        let _ = (self.child.kill(), self.child.wait());
-        while self.events.recv_timeout(DEADLINE).is_ok() {}
+    /// Waits for one event, whether or not an `idle` follows.
+    pub fn until_event(&mut self, kind: &str, path: &str) {
+        let mut events = std::iter::repeat_with(|| self.events.recv_timeout(DEADLINE).unwrap());
+        events.find(|event| event["event"] == kind && event["path"] == path);
     }
+
+    #[cfg(target_os = "linux")]
+    pub fn signal_worker(&self, name: &str) {
+        let parent = format!("\nPPid:\t{}\n", self.child.id());
+        let is_child = |pid: &u32| {
+            std::fs::read_to_string(format!("/proc/{pid}/status"))
+                .is_ok_and(|status| status.contains(&parent))
+        };
+        let mut pids = std::fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        signal(name, pids.find(is_child).unwrap());
+    }
+
+    /// Kills the supervisor, and says whether the worker ended too: it holds the other end of the pipe.
+    pub fn kill(&mut self) -> bool {
+        let _ = (self.child.kill(), self.child.wait());
+        let end =
+            std::iter::repeat_with(|| self.events.recv_timeout(DEADLINE)).find_map(Result::err);
+        end == Some(mpsc::RecvTimeoutError::Disconnected)
+    }
+}
+
+#[cfg(unix)]
+pub fn signal(name: &str, pid: u32) {
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -{name} {pid}")]).status().unwrap().success()
+    );
 }
 
 impl Drop for Daemon {

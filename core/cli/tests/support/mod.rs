@@ -13,7 +13,7 @@ use std::{
 };
 
 #[allow(unused_imports)]
-pub use self::daemon::Daemon;
+pub use self::daemon::*;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_psxmill");
 

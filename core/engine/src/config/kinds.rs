@@ -65,7 +65,7 @@ pub fn check(
         let stranded = inflows.iter().find(|inflow| !inflow.kinds.meets(writable));
         if let (Some(inflow), Some(to), []) = (stranded, spec.to.first(), &spec.overrides[..]) {
             let message = format!(
-                "nothing in `to` can hold {}, which {} gives",
+                "no output can hold {}, which {} gives; name one for each kind, as in `{{stem}}.{{obj,png}}`",
                 inflow.decoded(),
                 inflow.origin
             );

@@ -25,7 +25,7 @@ impl Pipeline {
             return Err(Problem::new(0..0, "the pipeline has no `[stage.NAME]`"));
         }
         let names = spec.stages.iter().map(|stage| stage.name.value.clone()).collect();
-        let read_roots = spec.read_roots.iter().map(|root| root.value.replace('\\', "/")).collect();
+        let read_roots = spec.read_roots.iter().map(|root| path::typed(&root.value)).collect();
         let mut planner = Planner { catalog, relative, names, read_roots };
         let stages = spec.stages.iter_mut().map(|stage| planner.stage(stage));
         let mut stages = stages.collect::<Result<Vec<_>, _>>()?;
@@ -99,7 +99,7 @@ impl Planner<'_> {
             fed: None,
             read_as: self.format(&spec.read_as, "read", |about| about.reads)?,
             write_as: self.format(&spec.write_as, "write", |about| about.writes)?,
-            settings: Settings { options, to: self.templates(&spec.to)? },
+            settings: Settings { options, to: self.templates(&mut spec.to)? },
             overrides,
             keep: spec.keep,
             timeout: timeout.transpose()?.unwrap_or(DEFAULT_TIMEOUT),
@@ -114,14 +114,14 @@ impl Planner<'_> {
     ) -> Result<Override, Problem> {
         let paths = base.check(&mut spec.options, self.catalog)?;
         self.allow(&paths);
-        let to = spec.to.as_ref().map(|to| self.templates(to)).transpose()?;
+        let to = spec.to.as_mut().map(|to| self.templates(to)).transpose()?;
         Ok(Override { files: self.patterns(&spec.files)?, options: spec.options.clone(), to })
     }
 
     /// The pipeline file is trusted, so the folders that its options name may be read.
     fn allow(&mut self, paths: &[String]) {
         for path in paths {
-            let path = path.replace('\\', "/");
+            let path = path::typed(path);
             let fixed = path.split(['*', '?', '[', '{']).next().unwrap_or_default();
             self.read_roots.push(if fixed == path { fixed } else { path::folder(fixed) }.into());
         }
@@ -134,10 +134,16 @@ impl Planner<'_> {
         globs.iter().map(pattern).collect()
     }
 
-    fn templates(&self, to: &[At<String>]) -> Result<Vec<Template>, Problem> {
-        let template =
-            |to: &At<String>| Template::new(&(self.relative)(&to.value)).map_err(|e| to.problem(e));
-        to.iter().map(template).collect()
+    /// Leaves one entry in `to` for each template, so that each has its place in the file.
+    fn templates(&self, to: &mut Vec<At<String>>) -> Result<Vec<Template>, Problem> {
+        let mut templates = Vec::new();
+        for at in std::mem::take(to) {
+            templates.extend(
+                Template::alternatives(&(self.relative)(&at.value)).map_err(|e| at.problem(e))?,
+            );
+            to.resize(templates.len(), at);
+        }
+        Ok(templates)
     }
 
     fn stage_index(&self, name: &At<String>) -> Result<usize, Problem> {

@@ -34,6 +34,17 @@ impl Template {
         }
     }
 
+    /// The templates that `text` stands for: one for each extension in `{stem}.{obj,png}`.
+    pub fn alternatives(text: &str) -> Result<Vec<Self>, String> {
+        let list = text.strip_suffix('}').and_then(|text| text.rsplit_once(".{"));
+        match list.filter(|(_, list)| list.contains(',')) {
+            Some((start, list)) => {
+                list.split(',').map(|end| Self::new(&format!("{start}.{}", end.trim()))).collect()
+            }
+            None => Ok(vec![Self::new(text)?]),
+        }
+    }
+
     pub fn text(&self) -> &str {
         &self.0
     }

@@ -154,8 +154,8 @@ impl Disk {
         if let Some((_, Some(listing))) = listings.get(&key) {
             return Ok(listing.clone());
         }
-        let pattern =
-            Pattern::new(folder, &self.relative(glob)).map_err(|e| error!("`{glob}`: {e}"))?;
+        let pattern = Pattern::new(folder, &self.relative(&path::typed(glob)))
+            .map_err(|e| error!("`{glob}`: {e}"))?;
         ensure!(self.may_read(pattern.prefix()), "{}", refusal(pattern.prefix()));
         let mut lister = Lister { pattern: &pattern, listing: Listing::default() };
         self.walk(start_of(&pattern), &mut lister);

@@ -71,7 +71,8 @@ fn compare(shop: &Workshop, task: &Task) -> Result<Option<Box<Record>>, Reason> 
         }
     }
     unless(record.recipe == recipe(project, task, &record.trace), Reason::Recipe)?;
-    let wants_products = super::flow::passes_on(&project.pipeline, &project.pipeline.nodes[task.id.node]);
+    let wants_products =
+        super::flow::passes_on(&project.pipeline, &project.pipeline.nodes[task.id.node]);
     unless(record.has_products || !wants_products, Reason::Recipe)?;
     unless(record.blobs().all(|blob| shop.blobs.has(blob)), Reason::StateLost)?;
     // A job that failed as a whole cannot make its outputs again, whatever became of them.
@@ -120,11 +121,7 @@ pub fn recipe(project: &Project, task: &Task, trace: &Trace) -> Hash {
         ($($value:expr),+) => { recipe = hash::encode(&($($value),+,), recipe) };
     }
     let textures = stage.textures.filter(|_| node.looks_up).map(|i| &pipeline.stages[i].name);
-    add!(
-        env!("CARGO_PKG_VERSION"),
-        node.gathers,
-        node.is_last,
-        textures);
+    add!(env!("CARGO_PKG_VERSION"), node.gathers, node.is_last, textures);
     add!(&stage.read_as, &stage.write_as, stage.keep, stage.fed.is_some());
     for (plugin, _) in &stage.steps[node.steps.clone()] {
         add!(plugin);

@@ -275,8 +275,13 @@ impl Task {
         let is_kept = shop.project.file.is_some();
         let recipe = if is_kept { check::recipe(&shop.project, self, &trace) } else { 0 };
         let pipeline = &shop.project.pipeline;
-let has_products = flow::passes_on(pipeline, &pipeline.nodes[self.id.node]);
-Record { inputs: check::inputs(&shop.project, self), recipe, trace, has_products, reason,
+        let has_products = flow::passes_on(pipeline, &pipeline.nodes[self.id.node]);
+        Record {
+            inputs: check::inputs(&shop.project, self),
+            recipe,
+            trace,
+            has_products,
+            reason,
             ..Record::default()
         }
     }

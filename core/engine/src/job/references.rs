@@ -19,7 +19,12 @@ impl<'a> Run<'a> {
 
     /// Follows a reference in the file at `referrer`.
     pub(super) fn find(&mut self, referrer: &str, reference: &str) -> Found {
-        let reference = reference.trim().replace('\\', "/");
+        // With no referrer it comes from the pipeline file, and only there does `~` mean anything.
+        let reference = if referrer.is_empty() {
+            path::typed(reference)
+        } else {
+            reference.trim().replace('\\', "/")
+        };
         // Blender spells "beside this file" with two slashes.
         let reference = reference.strip_prefix("//").unwrap_or(&reference);
         let folder = path::folder(referrer);

@@ -276,8 +276,10 @@ impl Engine {
         match if is_there { self.discard(path, Removal::Orphaned) } else { Ok(()) } {
             Ok(()) => {
                 self.ledger.disown(path);
-                prune(disk, pipeline, path);
-                self.changed_by_us(path);
+                if is_there {
+                    prune(disk, pipeline, path);
+                    self.changed_by_us(path);
+                }
             }
             Err(error) => self.tell(Event::warning(
                 path,

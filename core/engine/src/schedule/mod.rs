@@ -92,6 +92,10 @@ pub struct Engine {
     troubles: HashSet<String>,
     /// The number of the last change on disk, and that of each path's last, while jobs are busy.
     changes: (u64, HashMap<String, u64>),
+    /// The jobs that read what others have written since, and how often there have been such since
+    /// the user last changed anything.
+    stirred: BTreeSet<JobId>,
+    rounds: usize,
     /// During a forced build, the jobs that have had their turn.
     forced: Option<HashSet<JobId>>,
 
@@ -201,6 +205,8 @@ impl Engine {
             sources: BTreeSet::new(),
             troubles: HashSet::default(),
             changes: Default::default(),
+            stirred: BTreeSet::new(),
+            rounds: 0,
             running: 0,
             singles: Vec::new(),
             is_running_alone: false,
@@ -292,6 +298,8 @@ impl Engine {
                 Message::Stop => {}
             }
         }
+        // A failure that has been told must not be forgotten in a crash, and told again.
+        self.ledger.flush();
         if self.run.stopper.is_set() {
             return Err(self.wind_down(Ending::Stopped));
         }
@@ -357,6 +365,7 @@ impl Engine {
             self.ledger.maybe_orphans.extend(unclaimed);
         }
         self.remove_orphans();
+        self.wake_stirred();
         self.board.busy() == 0
     }
 
@@ -364,7 +373,7 @@ impl Engine {
     fn rest(&mut self, tell: bool) {
         self.save(false);
         self.shop.images.rest();
-        (self.changes.1, self.forced, self.done) = Default::default();
+        (self.changes.1, self.rounds, self.forced, self.done) = Default::default();
         let (ran, failing) = (std::mem::take(&mut self.ran), self.board.failing.len());
         if tell {
             self.tell(Event::Idle { ran, failing });

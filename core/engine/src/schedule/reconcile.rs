@@ -36,6 +36,7 @@ impl Engine {
         if self.is_intact(path) {
             return;
         }
+        self.rounds = 0;
         let patterns = || shop.project.pipeline.stages.iter().flat_map(|stage| &stage.files);
         let may_be_source =
             patterns().any(|files| files.matches(path).is_some() || files.may_lie_in(path));
@@ -92,8 +93,25 @@ impl Engine {
 
     /// A job may read what another writes, such as a disc image's files.
     pub(super) fn changed_by_us(&mut self, path: &str) {
-        for id in self.readers_of(path) {
-            self.board.suspect(&id);
+        let readers = self.readers_of(path);
+        self.stirred.extend(readers);
+    }
+
+    /// Has those jobs checked, now that all that was being written is written.
+    pub(super) fn wake_stirred(&mut self) {
+        const MOST_ROUNDS: usize = 20;
+        let stirred = std::mem::take(&mut self.stirred);
+        self.rounds += usize::from(!stirred.is_empty());
+        match stirred.first() {
+            Some(id) if self.rounds > MOST_ROUNDS => {
+                let stage =
+                    format!("[stage.{}]", self.shop.project.pipeline.stage_of(id.node).name);
+                self.tell(Event::warning(
+                    stage,
+                    "it reads files that keep changing as a result; `from` puts stages in order",
+                ));
+            }
+            _ => stirred.iter().for_each(|id| _ = self.board.suspect(id)),
         }
     }
 

@@ -16,7 +16,7 @@ use crate::{
 
 /// The least time between two looks at everything, when polling and when events come.
 const POLL: Duration = Duration::from_millis(250);
-const SAFETY_SCAN: Duration = Duration::from_secs(60);
+const SAFETY_SCAN: Duration = Duration::from_secs(300);
 
 /// What the loop keeps between turns.
 struct Vigil {

@@ -158,9 +158,6 @@ impl Watcher {
 
     /// Forgets `path` and all below it.
     fn uncover(&mut self, path: &str) {
-        if !self.real.contains_key(path) {
-            return;
-        }
         let from_here = self
             .real
             .range::<str, _>((std::ops::Bound::Included(path), std::ops::Bound::Unbounded));

@@ -62,6 +62,8 @@ struct History {
     options: [u8; 4],
     /// What the clean build after the last step gave its plugins, if it says what is up to date.
     last_log: Option<toys::Log>,
+    /// Whether stored assets were deleted that the running engine may not have missed yet.
+    lacks_assets: bool,
     /// What was done in this step, for the message of a failure.
     story: Vec<String>,
 }
@@ -73,7 +75,7 @@ impl History {
             fs::create_dir(scratch.path().join(name)).unwrap();
             dunce::canonicalize(scratch.path().join(name)).unwrap()
         });
-        let (engine, events, last_log, story) = Default::default();
+        let (engine, events, last_log, lacks_assets, story) = Default::default();
         let history = Self {
             random: Rng::with_seed(seed),
             _scratch: scratch,
@@ -83,6 +85,7 @@ impl History {
             events,
             options: [1; 4],
             last_log,
+            lacks_assets,
             story,
         };
         history.write_pipeline();
@@ -96,6 +99,10 @@ impl History {
             (0..self.random.usize(1..4)).flat_map(|_| self.change()).collect();
         let events = self.events.clone();
         let threads = self.random.usize(1..4);
+        if self.lacks_assets {
+            self.last_log = None;
+            self.lacks_assets = self.engine.is_some();
+        }
         let engine = self.engine.get_or_insert_with(|| {
             open(&self.project, threads, move |e| events.borrow_mut().push(e))
         });
@@ -177,11 +184,11 @@ impl History {
             }
             (85..91, _) => {
                 let had_views = self.options[3] > 0;
-self.options[self.random.usize(..4)] = self.random.u8(..3);
-if let (Some(log), false, 1..) = (&mut self.last_log, had_views, self.options[3]) {
-    // Nothing took the models so far, so they may not have been stored.
-    log.retain(|job, _| !job.starts_with("link"));
-}
+                self.options[self.random.usize(..4)] = self.random.u8(..3);
+                if let (Some(log), false, 1..) = (&mut self.last_log, had_views, self.options[3]) {
+                    // Nothing took the models so far, so they may not have been stored.
+                    log.retain(|job, _| !job.starts_with("link"));
+                }
                 self.write_pipeline();
                 self.engine = None;
                 ("change an option", Vec::new())
@@ -206,7 +213,7 @@ if let (Some(log), false, 1..) = (&mut self.last_log, had_views, self.options[3]
                 )
             }
             _ => {
-                self.last_log = None;
+                (self.last_log, self.lacks_assets) = (None, true);
                 (
                     "lose the stored assets",
                     self.delete(".psxmill/state/pipeline.toml/assets".into()),

@@ -54,9 +54,11 @@ impl Run<'_> {
         if !written {
             let (kind, stem) = (flow.asset.kind(), &flow.item.name.stem);
             if flow.item.suffix.is_empty() {
-                bail!("it gives {kind}, which nothing in `to` can hold");
+                bail!(
+                    "it gives {kind}, which no output can hold; name one for each kind, as in `{{stem}}.{{obj,png}}`"
+                );
             }
-            self.warn(format!("{stem} is {kind}, which nothing in `to` can hold"));
+            self.warn(format!("{stem} is {kind}, which no output can hold"));
         }
         if let Some(emitted) =
             as_written.filter(|emitted| emitted.asset.kind() == flow.asset.kind())
