@@ -74,6 +74,28 @@ pub enum Command {
         /// The plugin to show
         name: Option<String>,
     },
+    /// Start a plugin of your own, in a new folder
+    NewPlugin {
+        /// The plugin's name, which is also its folder
+        name: PathBuf,
+        /// The language to write it in
+        #[arg(long, value_enum, ignore_case = true, default_value_t = Language::Rust)]
+        lang: Language,
+    },
+    /// Check that a plugin's library keeps the contract
+    TestPlugin(TestPlugin),
+    /// Print a JSON Schema of the pipeline file, for editors
+    Schema,
+    /// Print a script that completes psxmill's commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages
+    Man {
+        /// The folder for them, such as ~/.local/share/man/man1
+        folder: PathBuf,
+    },
     /// Load a library, in a process that can afford to crash
     #[command(hide = true)]
     Probe { library: PathBuf },
@@ -136,6 +158,21 @@ pub struct Info {
     pub reading: Reading,
 }
 
+#[derive(clap::Args)]
+pub struct TestPlugin {
+    /// The plugin's .so, .dll or .dylib
+    pub library: PathBuf,
+    /// Files to try it on, besides the built-in models and images
+    #[arg(value_name = "SAMPLE")]
+    pub samples: Vec<PathBuf>,
+    /// Set one of its options; the value is TOML, or else plain text
+    #[arg(long = "set", value_name = "PLUGIN.OPTION=VALUE", value_parser = option)]
+    pub options: Vec<OptionSpec>,
+    /// How long one call may take
+    #[arg(long, value_name = "SECONDS", default_value = "30")]
+    pub timeout: NonZero<u64>,
+}
+
 #[derive(clap::Args, Default)]
 pub struct Reading {
     /// Set an option; the value is TOML, or else plain text
@@ -150,6 +187,12 @@ pub struct Reading {
 pub enum GraphFormat {
     Text,
     Mermaid,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Language {
+    Rust,
+    C,
 }
 
 impl Global {

@@ -2,10 +2,14 @@
 
 pub mod info;
 pub mod init;
+pub mod manual;
+pub mod new_plugin;
 pub mod pipeline;
 pub mod plugins;
 pub mod run;
+pub mod schema;
 pub mod state;
+pub mod test_plugin;
 
 use psxmill_engine::{Fault, Project, Purpose, path, plugins::Catalog};
 use psxmill_sdk::Level;

@@ -4,6 +4,7 @@ mod images;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod authoring;
 mod capture;
 mod commands;
 mod meshbin;

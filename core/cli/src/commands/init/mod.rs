@@ -21,6 +21,7 @@ pub fn init(global: &Global, force: bool) -> Result<Status, Fault> {
     }
     let survey = Survey::of(global)?;
     let text = pipeline(&survey).map_err(|error| Fault(error.to_string()))?;
+    let text = super::schema::save_beside_pipeline(global, force)? + &text;
     fs::File::create(file)
         .and_then(|mut file| file.write_all(text.as_bytes()))
         .map_err(|error| Fault(format!("{name}: {error}")))?;
