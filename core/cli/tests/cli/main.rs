@@ -12,3 +12,4 @@ mod previews;
 mod promises;
 mod states;
 mod sony;
+mod states;
