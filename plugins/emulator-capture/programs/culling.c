@@ -2,7 +2,7 @@
 // Both go through the back-face test.
 //
 // Cross adds a mirrored cube, which is tested the other way round. Circle adds a flag that is
-// tested only to choose its colour.
+// tested only to choose its colour. Square leaves the first frames' matrices at zero.
 #include "console.h"
 
 static const u8 CUBE[6][4] = {{0, 1, 2, 3}, {1, 5, 3, 7}, {5, 4, 7, 6},
@@ -26,6 +26,10 @@ static void frame(Pad pad, int top) {
     static int yaw = 500;
     Matrix turn = rotation(300, yaw += 4);
     draw_to(0, top, WIDTH, HEIGHT, 0);
+    if (pad.buttons & SQUARE && yaw < 520) {
+        set_transform(&(Matrix){0}, 0, 0, 600);
+        return cube(0, 6, 100);
+    }
     set_transform(&turn, -50, 0, 600);
     cube(1, 6, 100);
     set_transform(&IDENTITY, 0, 0, 20000);

@@ -49,7 +49,7 @@ pub enum Link {
 pub enum Rejection {
     /// Some corner did not come from the GTE.
     Flat,
-    /// It was built around too few projected points to have a place in space, as a billboard is.
+    /// The CPU built it around too few projected points to have a place in space.
     Billboard,
 }
 
@@ -116,13 +116,11 @@ fn spanning(
 ) -> Result<(Vec<Vertex>, Link), Rejection> {
     let mut distinct = 0;
     for (n, vertex) in vertices.iter().enumerate() {
-        match vertices[..n].iter().position(|earlier| earlier.tag == vertex.tag) {
-            Some(twin) if corners[twin].point != corners[n].point => {
-                return Err(Rejection::Billboard);
-            }
-            Some(_) => {}
-            None => distinct += 1,
+        let earlier = || vertices[..n].iter().zip(corners);
+        if earlier().any(|(twin, at)| twin.tag == vertex.tag && at.point != corners[n].point) {
+            return Err(Rejection::Billboard);
         }
+        distinct += usize::from(earlier().all(|(other, _)| other.tag != vertex.tag));
     }
     // Vertices that share a pixel are told apart by the pass with jitter.
     let enough = distinct >= corners.len().min(3) || link == Link::Recovered;
@@ -158,6 +156,14 @@ impl Frame {
         if !followed.is_empty() && self.count(Link::Matched) == 0 {
             self.faces.retain(is_certain);
         }
+    }
+
+    /// Whether there is anything to see. A program's first frame often has a matrix of zeros.
+    pub fn has_extent(&self) -> bool {
+        self.faces.iter().any(|face| match &face.vertices[..] {
+            [first, others @ ..] => others.iter().any(|other| other.in_view() != first.in_view()),
+            [] => true,
+        })
     }
 
     pub fn count(&self, link: Link) -> usize {

@@ -1,7 +1,10 @@
 //! The vertices that the GTE has projected, by tag and by screen position.
 
 use psxmill_machine::{Point, Tag, Transform};
+use psxmill_sdk::glam::DVec3;
 use xxhash_rust::xxh3::xxh3_64_with_seed as hash;
+
+use crate::camera::to_affine;
 
 /// How many vertices are remembered: several times what a console can project for one picture.
 const MEMORY: usize = 1 << 17;
@@ -94,6 +97,11 @@ impl Projections {
 }
 
 impl Vertex {
+    /// Where it is before the program's camera, with the fractions that the GTE drops.
+    pub fn in_view(&self) -> DVec3 {
+        to_affine(self.transform).transform_point3(self.input.map(f64::from).into())
+    }
+
     /// Takes the jitter out of a position that came from this vertex.
     pub fn steady(&self, point: Point) -> Point {
         Point {

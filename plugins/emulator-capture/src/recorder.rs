@@ -181,7 +181,7 @@ impl Recorder {
         frame.drop_litter();
         let wanted = match &plan.wanted {
             &Wanted::First { number, time, .. } => {
-                this >= number && self.time >= time && !frame.faces.is_empty()
+                this >= number && self.time >= time && frame.has_extent()
             }
             Wanted::Numbered(numbers) => numbers.contains(&this),
         };

@@ -106,14 +106,14 @@ pub fn nothing_found(run: &Run, options: &Capture) -> String {
 /// What became of a program that has stopped drawing; empty for one that has not.
 fn ending(run: &Run) -> String {
     let idle = run.machine.frames() - run.recorder.last_drawn.unwrap_or(0);
+    let Tally { polygons, sprites, .. } = run.recorder.tally;
     let state = match &run.fault {
         Some(fault) => fault.to_string(),
-        None if idle >= STUCK || run.recorder.last_drawn.is_none() => {
-            run.machine.wait().to_string()
-        }
+        None if idle >= STUCK || polygons + sprites == 0 => run.machine.wait().to_string(),
         None => return String::new(),
     };
-    let mut lines = run.recorder.printed.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let mut lines =
+        run.recorder.printed.split(|byte| b"\r\n\0".contains(byte)).map(<[u8]>::trim_ascii);
     match lines.rfind(|line| !line.is_empty()) {
         Some(line) => format!("; {state}; it last printed \"{}\"", line.escape_ascii()),
         None => format!("; {state}"),

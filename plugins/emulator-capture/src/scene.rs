@@ -149,11 +149,11 @@ impl Builder {
     /// `home` is the matrix of the face's first corner. Others have their own at a model's joints.
     fn position(&self, vertex: &Vertex, home: Transform) -> Vec3 {
         let input = DVec3::from(vertex.input.map(f64::from));
-        let in_view = || to_affine(vertex.transform).transform_point3(input);
+
         let position = match self.space {
-            Space::Camera => self.view.transform_point3(in_view()),
+            Space::Camera => self.view.transform_point3(vertex.in_view()),
             Space::Model if vertex.transform == home => input,
-            Space::Model => to_affine(home).inverse().transform_point3(in_view()),
+            Space::Model => to_affine(home).inverse().transform_point3(vertex.in_view()),
         };
         if position.as_vec3().is_finite() { position.as_vec3() } else { input.as_vec3() }
     }

@@ -1,12 +1,11 @@
 //! The reasons why a program cannot go on.
 
 use crate::Wait;
-use crate::cpu::Exception;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
-    #[error("the program crashed at {pc:#010x}: {}", Exception::describe(*.cause))]
-    Crash { pc: u32, cause: u32 },
+    #[error("the program crashed at {pc:#010x}: {reason}")]
+    Crash { pc: u32, reason: &'static str },
     #[error("the program ended with status {0}")]
     Exit(i32),
     #[error(

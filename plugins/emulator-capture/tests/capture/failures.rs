@@ -44,14 +44,16 @@ fn a_program_that_gives_nothing_is_explained() {
     let again = [0x0800_4000, 0]; // j 80010000h
     let no_event =
         [call(0xb0, 8, &[0xf000_0003, 0x20, 0x2000, 0]), call(0xb0, 0x0c, &[0xf100_0000])];
-    let programs: [(&str, Vec<u32>); 10] = [
+    let programs: [(&str, Vec<u32>); 11] = [
         ("idle", FOREVER.into()),
         // sb 6 to the command register, then poll for data.
         ("disc", vec![IO_IN_T0, 0x2409_0006, 0xa109_1801, 0x9109_1800, 0x1000_fffe, 0]),
         ("event", [no_event.concat(), call(0xb0, 0x0a, &[0xf100_0000])].concat()),
         ("file", [call(0xa0, 0, &[0x8001_0028]), FOREVER.into(), vec![0x1b54_4144, 0]].concat()),
-        ("unknown call", call(0xa0, 0x43, &[])),
+        ("unknown call", call(0xa0, 0x0b, &[])),
         ("reset", [&load(8, 0xbfc0_0000)[..], &[0x0100_f809, 0]].concat()),
+        // A file is asked of the development PC, then a division fails.
+        ("break", vec![0x103 << 6 | 0x0d, 0x1c00 << 6 | 0x0d]),
         ("crash", vec![0, 0x8c08_0001]),
         ("exit", [call(0xa0, 0x3c, &[b'!'.into()]), call(0xa0, 6, &[3])].concat()),
         ("2D", [triangle.clone(), call(0xa0, 0x28, &[0x8010_0000, 70_000]), again.into()].concat()),

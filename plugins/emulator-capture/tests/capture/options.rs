@@ -86,6 +86,11 @@ fn a_program_that_never_flips_is_cut_into_the_same_frames() {
 }
 
 #[test]
+fn frames_that_collapse_to_a_point_are_passed_over() {
+    assert_eq!(model(bench().option("input", "0- square"), "culling").positions.len(), 12);
+}
+
+#[test]
 fn input_acts_only_while_it_is_held() {
     let faces = |start: u32| {
         let bench = bench().option("input", "20-40 circle").option("start_frame", start);

@@ -3,8 +3,8 @@
 use super::events::{DISABLED, FREE, WAITING};
 use super::exceptions::{COUNTER_IRQS, PAD_LINK};
 use super::layout::{B_TABLE, C_TABLE, PAD_BUFFERS};
-use super::{Flow, Heap};
-use crate::cpu::V0;
+use super::{Flow, Heap, Routine};
+use crate::cpu::{GP, SP, STATUS, V0};
 use crate::memory::offsets;
 use crate::word::bit;
 use crate::{Fault, Machine, Observer};
@@ -31,6 +31,10 @@ impl Machine {
             0x00 | 0x41 | 0x42 | 0x51 => {
                 let name = self.bus.memory.bytes(a, 128).take_while(|&byte| byte != 0);
                 let name: Vec<u8> = name.collect();
+                if number == 0 && name.starts_with(b"tty") {
+                    // Standard output for writing, and standard input otherwise.
+                    return Ok(Some(bit(b, 1).into()));
+                }
                 self.kernel.lacking = Some(format!("the file \"{}\"", name.escape_ascii()));
                 if number == 0 { FAILURE } else { Flow::Return(0) }
             }
@@ -52,6 +56,7 @@ impl Machine {
             0x3e => self.print(self.bus.memory.string(a), observer),
             0x3f => self.print(self.format(), observer),
             0x40 => return Err(self.crash()),
+            0x43 => self.execute(a, [b, c]),
             0x46 | 0x47 => {
                 for word in [0xa000_0000, b << 16 | a & 0xffff, d << 16 | c & 0xffff] {
                     self.poke(GP0, word, observer);
@@ -111,6 +116,12 @@ impl Machine {
         let timer = TIMERS + a % 4 * 16;
         let counter_irq = 1 << COUNTER_IRQS[a as usize % 4];
         Ok(Some(match number {
+            0x00 => Flow::Return(
+                self.kernel.own_heap.as_mut().and_then(|heap| heap.allocate(a)).unwrap_or(0),
+            ),
+            0x01 => Flow::Return(
+                self.kernel.own_heap.as_mut().and_then(|heap| heap.free(a)).unwrap_or(0),
+            ),
             0x02 | 0x03 | 0x06 if a % 4 == 3 => Flow::Return(0),
             0x02 => {
                 let flags = u32::from(bit(c, 4)) | u32::from(!bit(c, 0)) << 8;
@@ -176,7 +187,8 @@ impl Machine {
                 Flow::Return(0)
             }
             0x4d..=0x4f => self.deliver([CARD_CLASSES[0], 0], TIMED_OUT),
-            0x51 => FAILURE,
+            // The ROM's font, in which every character is blank.
+            0x51 => Flow::Return(0xbfc6_6000),
             0x56 => Flow::Return(C_TABLE),
             0x57 => Flow::Return(B_TABLE),
             0x5b => std::mem::replace(&mut self.kernel.pads.acknowledge, a != 0).into(),
@@ -209,6 +221,18 @@ impl Machine {
         Some(Flow::Return(0))
     }
 
+    /// Starts a program that is in memory already, for good.
+    fn execute(&mut self, header: u32, arguments: [u32; 2]) -> Flow {
+        let [entry, globals, _, _, _, _, zeroed, size, stack, offset] = self.fields(header);
+        self.bus.memory.fill(zeroed, size, 0);
+        self.spend(offsets(size).len());
+        self.cpu.set(GP, globals);
+        if stack != 0 {
+            self.cpu.set(SP, stack.wrapping_add(offset));
+        }
+        self.call_back(entry, &arguments, Routine::Exit)
+    }
+
     fn start_pads(&mut self) -> Flow {
         self.enqueue_pad_handler();
         self.bus.interrupts.status &= !1;
@@ -216,7 +240,7 @@ impl Machine {
         self.kernel.pads.acknowledge = true;
         self.kernel.counters_acknowledge &= !1;
         // The ROM's version leaves a critical section.
-        self.cpu.cop0[crate::cpu::STATUS] |= 0x401;
+        self.cpu.cop0[STATUS] |= 0x401;
         Flow::Return(1)
     }
 

@@ -144,6 +144,12 @@ impl Machine {
         if Exception::Interrupt.is_in(cause) {
             return Flow::Return(0);
         }
+        // Sony's library asks the development PC for files with these, and there is none.
+        if let Some(0x101..=0x107 | 0x400) = self.break_code() {
+            self.bus.memory.write_words(self.saved_register(V0), &[u32::MAX; 2]);
+            self.bus.memory.write(self.saved(SAVED_PC), pc.wrapping_add(4));
+            return self.return_from_exception();
+        }
         if !Exception::Syscall.is_in(cause) {
             self.cpu.set(RA, Entry::A(0x40).address());
             return self.deliver([0xf000_0010, 0], 0x1000);
@@ -179,10 +185,26 @@ impl Machine {
         self.return_from_exception()
     }
 
+    /// The address of the instruction that raised the exception, and its cause.
+    fn culprit(&self) -> (u32, u32) {
+        let [pc, _, _, _, cause] = self.fields(self.saved(SAVED_PC));
+        (pc.wrapping_add(4 * (cause >> 31)), cause)
+    }
+
+    fn break_code(&self) -> Option<u32> {
+        let (pc, cause) = self.culprit();
+        Exception::Break.is_in(cause).then(|| self.bus.memory.read(pc) >> 6)
+    }
+
     /// The exception that no handler took.
     pub(super) fn crash(&self) -> Fault {
-        let [pc, _, _, _, cause] = self.fields(self.saved(SAVED_PC));
-        Fault::Crash { pc: pc.wrapping_add(4 * (cause >> 31)), cause }
+        let (pc, cause) = self.culprit();
+        match self.break_code() {
+            // Sony's start-up code does this when `main` returns.
+            Some(1) => Fault::Exit(self.bus.memory.read(self.saved_register(V0)) as i32),
+            Some(0x1c00) => Fault::Crash { pc, reason: "a division by zero" },
+            _ => Fault::Crash { pc, reason: Exception::describe(cause) },
+        }
     }
 
     pub(super) fn set_jump(&mut self, buffer: u32) -> Flow {

@@ -22,8 +22,13 @@ impl Heap {
         Self { start: start & !3, end: start.saturating_add(size), blocks: BTreeMap::new() }
     }
 
+    /// Returns the size of the block, if there was one.
+    pub fn free(&mut self, address: u32) -> Option<u32> {
+        self.blocks.remove(&address)
+    }
+
     /// Takes the first gap that fits.
-    fn allocate(&mut self, size: u32) -> Option<u32> {
+    pub fn allocate(&mut self, size: u32) -> Option<u32> {
         let size = size.max(1).checked_next_multiple_of(4)?;
         let mut address = self.start.checked_add(HEADER)?;
         for (&next, &next_size) in &self.blocks {
@@ -52,7 +57,7 @@ impl Machine {
             _ => (a, Some(b).filter(|&size| size > 0 || a == 0)),
         };
         let new = size.and_then(|size| heap.allocate(size));
-        let kept = if new.is_some() || size.is_none() { heap.blocks.remove(&old) } else { None };
+        let kept = if new.is_some() || size.is_none() { heap.free(old) } else { None };
         if let (Some(new), Some(size)) = (new, size) {
             let touched = if number == 0x37 { size } else { kept.unwrap_or(0).min(size) };
             for offset in offsets(touched) {

@@ -1,6 +1,6 @@
 //! The first 64 KiB of memory, as the native kernel lays it out.
 
-use super::{Entry, Routine};
+use super::{Entry, Heap, Routine};
 use crate::Machine;
 use crate::cpu::{ENABLE_GTE, STATUS};
 
@@ -23,6 +23,9 @@ pub const C_TABLE: u32 = 0x674;
 /// both are in RAM with nothing of value behind.
 const EXCEPTION_HANDLER: u32 = 0xc80;
 const CHANGE_CLEAR_PAD: u32 = 0x43d0;
+
+/// Libraries read the address of the kernel's settings out of this function's first two instructions.
+const GET_SETTINGS: u32 = 0x600;
 
 /// The kernel's own interrupt handlers, 16 bytes each.
 pub const HANDLERS: u32 = 0x8000_7000;
@@ -50,6 +53,7 @@ impl Machine {
         for (address, register, target) in [
             (0x80, K0, handler),
             (EXCEPTION_HANDLER + 0x100, K0, handler),
+            (GET_SETTINGS + 8, T0, Entry::A(0x9d).address()),
             (CHANGE_CLEAR_PAD, T0, Entry::B(0x5b).address()),
             (CHANGE_CLEAR_PAD + 0x7a0, T0, Entry::A(0x44).address()),
             (CHANGE_CLEAR_PAD + 0x884, T0, Routine::EnablePads.address()),
@@ -57,6 +61,9 @@ impl Machine {
         ] {
             memory.write_words(address, &jump(register, target));
         }
+        // lui v0, 0xa000; addiu v0, v0, 0x640
+        memory.write_words(GET_SETTINGS, &[0x3c02_a000, 0x2442_0640]);
+        memory.write(A_TABLE + 4 * 0x9d, GET_SETTINGS);
         memory.write(C_TABLE + 4 * 0x06, EXCEPTION_HANDLER);
         memory.write(B_TABLE + 4 * 0x5b, CHANGE_CLEAR_PAD);
         memory.write(0x60, (memory.ram.len() as u32 * 4) >> 20);
@@ -74,6 +81,7 @@ impl Machine {
         self.enqueue_syscall_handler(0);
         self.enqueue_counter_handlers(1);
         self.enqueue_default_handlers(3);
+        self.kernel.own_heap = Some(Heap::new(0xa000_8000, 0x2000));
         self.kernel.pads.acknowledge = true;
         self.kernel.random = 0x2404_0001;
         self.cpu.cop0[STATUS] = ENABLE_GTE;

@@ -126,7 +126,9 @@ pub(crate) struct Kernel {
     counters_acknowledge: u32,
     defaults_acknowledge: u32,
     pads: Pads,
+    /// The program's heap, and the kernel's.
     heap: Option<Heap>,
+    own_heap: Option<Heap>,
     random: u32,
     /// Where `strtok` goes on.
     token: u32,
