@@ -93,7 +93,7 @@ impl Bench {
         Self::new(Handle::of::<P>(), Vec::new())
     }
 
-    /// A plugin from a library. `others` decode its sidecars, by their extensions.
+    /// A plugin from a library. `others` decode and encode its sidecars, by their extensions.
     pub fn loaded(plugin: Handle, others: Vec<Handle>) -> Self {
         Self::new(Ok(plugin), others)
     }
@@ -163,6 +163,16 @@ impl Bench {
     pub fn write(&self, path: &str, asset: impl Into<Asset>) -> Result<Outcome> {
         let asset = valid(asset)?;
         self.run(path, path, &[], |plugin, call, host| plugin.write(call, host, &asset))
+    }
+
+    /// The bench of the other plugin that has the extension of `path` among its `extensions`.
+    fn other(&self, path: &str, extensions: fn(&Handle) -> &Vec<String>) -> Option<Self> {
+        let extension = paths::extension(path).to_lowercase();
+        let index = self.others.iter().position(|other| extensions(other).contains(&extension))?;
+        // No plugin is asked twice, so files that refer to each other come to an end.
+        let mut bench = Self { options: Value::Object(Default::default()), ..self.clone() };
+        bench.plugin = Ok(bench.others.remove(index));
+        Some(bench)
     }
 
     fn run(
@@ -340,27 +350,25 @@ impl Host for BenchHost<'_> {
     }
 
     fn decode(&mut self, path: &str, bytes: Option<&[u8]>) -> Result<Vec<Asset>> {
-        let Bench { files, decoded, others, .. } = self.bench;
+        let Bench { files, decoded, .. } = self.bench;
         let bytes = bytes.map_or_else(|| self.read(path), |bytes| Ok(bytes.to_vec()))?;
         if let Some((_, asset)) =
             decoded.iter().find(|(known, _)| files.get(*known) == Some(&bytes))
         {
             return Ok(vec![asset.clone()]);
         }
-        let extension = paths::extension(path).to_lowercase();
-        let reader = others.iter().position(|other| other.read_extensions.contains(&extension));
-        // No reader is asked twice, so files that refer to each other come to an end.
-        let mut others = others.clone();
-        let reader = others.remove(reader.ok_or_else(|| error!("no plugin reads {path}"))?);
-        let (plugin, options) = (Ok(reader), Value::Object(Default::default()));
-        let outcome = Bench { plugin, options, others, ..self.bench.clone() }.read(path, bytes);
+        let reader = self.bench.other(path, |plugin| &plugin.read_extensions);
+        let outcome = reader.ok_or_else(|| error!("no plugin reads {path}"))?.read(path, bytes);
         let assets = outcome.map_err(|error| error.within(path))?.assets;
         ensure!(!assets.is_empty(), "there is nothing in {path}");
         Ok(assets.into_iter().map(|(_, asset)| asset).collect())
     }
 
-    fn encode(&mut self, _: &str, asset: &Asset) -> Result<Vec<u8>> {
-        Ok(format!("{asset:#}").into_bytes())
+    fn encode(&mut self, name: &str, asset: &Asset) -> Result<Vec<u8>> {
+        match self.bench.other(name, |plugin| &plugin.write_extensions) {
+            Some(writer) => Ok(writer.write(name, asset.clone())?.main().into()),
+            None => Ok(format!("{asset:#}").into_bytes()),
+        }
     }
 
     fn layout(&mut self, texture: &Texture) -> Result<Option<Layout>> {

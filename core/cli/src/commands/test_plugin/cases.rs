@@ -43,7 +43,7 @@ pub struct Subject<'a> {
 impl Subject<'_> {
     pub fn cases(&self, files: &[impl AsRef<Path>]) -> Result<Vec<Case>> {
         let catalog = commands::catalog(self.global).map_err(|fault| error!("{fault}"))?;
-        let others = catalog.readers().map(|reader| reader.about.clone()).collect();
+        let others = catalog.all().iter().map(|other| other.about.clone()).collect();
         let bench = Bench::loaded(self.plugin.clone(), others).folder(self.scratch);
         let bench =
             self.options.iter().fold(bench, |bench, (name, value)| bench.option(name, value));
