@@ -10,6 +10,5 @@ mod commands;
 mod meshbin;
 mod previews;
 mod promises;
-mod states;
 mod sony;
 mod states;
