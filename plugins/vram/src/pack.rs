@@ -78,6 +78,7 @@ enum Order {
     /// Those in the most sets, so that a change to one level moves no common image; then the tallest.
     MostShared,
     Largest,
+    /// Those that must start on a page, since others can take all such places; then the widest.
     Widest,
 }
 
@@ -130,7 +131,7 @@ impl Order {
         match self {
             Self::MostShared => [shared, height, width],
             Self::Largest => [block.shape.area(), height, shared],
-            Self::Widest => [width, height, shared],
+            Self::Widest => [block.shape.starts_on_page().into(), width, height],
         }
     }
 }

@@ -54,6 +54,10 @@ impl Shape {
         self.size[0].saturating_mul(self.size[1])
     }
 
+    pub fn starts_on_page(&self) -> bool {
+        !self.is_palette && self.rules[0].slack == 0
+    }
+
     pub fn allows(&self, at: [u32; 2]) -> bool {
         (0..2).all(|axis| self.rules[axis].first_from(at[axis]) == at[axis])
     }

@@ -168,6 +168,16 @@ fn ever_smaller_textures_fill_the_free_area() {
 }
 
 #[test]
+fn large_images_leave_page_starts_to_those_that_need_them() {
+    let large = (0..20).map(|i| (format!("large{i}.png"), image(128, 256, 4)));
+    let aligned = used(image(128, 128, 4), Usage::PAGE_ALIGNED);
+    let small = (0..40).map(|i| (format!("small{i}.png"), aligned.clone()));
+    let outcome = place(&vram(), &large.chain(small).collect::<Vec<_>>()).unwrap();
+    let mut cells = Cells::with(&CLEAR);
+    layouts(&outcome).iter().for_each(|layout| cells.load(layout));
+}
+
+#[test]
 fn a_typical_layout() {
     let images = [
         ("font.png", image(256, 48, 4)),
