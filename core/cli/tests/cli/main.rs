@@ -1,6 +1,9 @@
 //! The real program, used as its users do.
 
+mod example;
 mod images;
+#[path = "../sampling/mod.rs"]
+mod sampling;
 #[path = "../support/mod.rs"]
 mod support;
 

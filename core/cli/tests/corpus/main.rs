@@ -2,7 +2,11 @@
 //!
 //! `PSXMILL_CORPUS=FOLDER cargo test -p psxmill --test corpus`
 
+mod header;
 mod images;
+mod linking;
+#[path = "../sampling/mod.rs"]
+mod sampling;
 #[path = "../support/mod.rs"]
 mod support;
 
