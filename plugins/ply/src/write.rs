@@ -2,7 +2,8 @@
 
 use psxmill_sdk::{
     Job, Model, Vec3,
-    console::{ONE, to_zigzag},
+    console::{ONE, round, to_zigzag},
+    mesh::bits,
 };
 
 use crate::{FACE_KINDS, ID};
@@ -56,13 +57,17 @@ pub fn file(mut model: Model, should_weld: bool) -> Vec<u8> {
 /// at is not known, so their step is a small part of the finest that 16 bits would allow.
 fn weld(model: &mut Model) {
     let reach = model.positions.iter().map(|p| p.abs().max_element()).fold(0.0, f32::max);
-    let steps_a_unit = (f64::from(1 << 20) / f64::from(reach)).clamp(ONE.into(), 1e30);
-    let rounded = |steps: f64| {
-        move |vector: Vec3| {
-            vector.to_array().map(|number| ((f64::from(number) * steps).round() + 0.0).to_bits())
-        }
-    };
-    model.weld(rounded(steps_a_unit), rounded(ONE.into()));
+    let steps_a_unit = ((1 << 20) as f32 / reach).clamp(ONE, 1e30);
+    model.weld(|position| key(position, steps_a_unit), |normal| key(normal, ONE));
+}
+
+/// The nearest whole steps, or the vector itself if they are too many to count.
+#[inline]
+fn key(vector: Vec3, steps_a_unit: f32) -> Result<[i32; 3], [u32; 3]> {
+    match (vector * steps_a_unit).to_array().map(round) {
+        [Some(x), Some(y), Some(z)] => Ok([x, y, z]),
+        _ => Err(bits(vector)),
+    }
 }
 
 #[inline]

@@ -67,9 +67,10 @@ fn fixed_normals(model: &mut Model) -> Vec<[i16; 3]> {
     }
     let as_unit =
         |n: Vec3| if (n.length() - 1.0).abs() < 1e-3 { as_stated(n) } else { unit_normal(n) };
-    let mut pool = Pool::with_capacity(model.normals.len());
-    let merged: Vec<u32> =
-        model.normals.iter().map(|&normal| pool.index(as_unit(normal))).collect();
+    // With the keys made beforehand, the processor can wait for several look-ups at once.
+    let units: Vec<_> = model.normals.iter().map(|&normal| as_unit(normal)).collect();
+    let mut pool = Pool::with_capacity(units.len());
+    let merged: Vec<u32> = units.into_iter().map(|unit| pool.index(unit)).collect();
     for corner in model.corners.iter_mut().filter(|corner| corner.normal != NONE) {
         corner.normal = merged[corner.normal as usize];
     }

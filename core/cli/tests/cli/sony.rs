@@ -133,7 +133,7 @@ fn a_modder_changes_a_texture_and_nothing_else() {
     let sandbox = textured_quad();
     let placed = ["--set", "tim.origin=[328,300]", "--set", "tmd.scale=4"];
     sandbox.ok(&[&["convert", "quad.obj", "orig/quad.tmd"], &placed[..]].concat());
-    sandbox.ok(&["convert", "orig/*.tmd", "work/{stem}.obj"]);
+    sandbox.ok(&["convert", "orig/*.{tmd,tim}", "work/{stem}.{obj,png}"]);
     sandbox.write("work/wood.png", picture([32, 16], 128));
     sandbox.ok(&["convert", "work/quad.obj", "new/quad.tmd"]);
     sandbox.ok(&["convert", "work/wood.png", "new/wood.tim", "--set", "tim.like=orig/{stem}.tim"]);
