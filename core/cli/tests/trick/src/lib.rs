@@ -5,7 +5,7 @@ use std::{fs, hint::black_box, thread::sleep, time::Duration};
 use psxmill_sdk::*;
 
 /// Tests patch this in the library's file, to stand for a rebuild.
-pub static FLAVOUR: &[u8] = b"flavour: vanilla";
+static FLAVOUR: &[u8] = b"flavour: vanilla";
 
 #[derive(Default, serde::Deserialize, schemars::JsonSchema)]
 #[serde(default)]
