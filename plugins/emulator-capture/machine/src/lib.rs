@@ -114,7 +114,7 @@ impl Machine {
                 self.cpu.interrupt();
             }
         }
-        if self.bus.memory.is_missing_rom(self.cpu.pc) {
+        if self.bus.memory.is_missing_rom(self.cpu.flow.pc) {
             self.enter_rom(observer)?;
         } else {
             self.cpu.run(&mut self.bus, observer);
@@ -124,7 +124,7 @@ impl Machine {
     }
 
     fn run_to_shell(&mut self) -> Result<(), Fault> {
-        while self.cpu.pc != SHELL {
+        while self.cpu.flow.pc != SHELL {
             if self.bus.now > 5 * CLOCK {
                 return Err(Fault::Boot(self.wait()));
             }

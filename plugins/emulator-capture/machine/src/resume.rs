@@ -22,7 +22,7 @@ impl Machine {
         machine.restore_devices(snapshot);
         machine.restore_gpu(&snapshot.gpu);
 
-        let pc = machine.cpu.pc;
+        let pc = machine.cpu.flow.pc;
         if machine.bus.memory.is_missing_rom(pc) && machine.identify(pc).is_none() {
             return Err(Fault::SavedInRom { pc });
         }
@@ -35,7 +35,7 @@ impl Machine {
         (cpu.hi, cpu.lo) = (saved.hi.into(), saved.lo.into());
         cpu.jump(saved.pc);
         if let Some(next) = saved.branch {
-            (cpu.next_pc, cpu.in_delay_slot) = (next, true);
+            (cpu.flow.next_pc, cpu.flow.in_delay_slot) = (next, true);
         }
         if let Some(load) = saved.load {
             cpu.load = (load.register, load.value.into());

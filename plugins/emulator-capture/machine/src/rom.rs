@@ -29,7 +29,7 @@ impl Machine {
     /// Runs the native version of the function at the program counter.
     pub(crate) fn enter_rom(&mut self, observer: &mut dyn Observer) -> Result<(), Fault> {
         self.cpu.finish_load();
-        let pc = self.cpu.pc;
+        let pc = self.cpu.flow.pc;
         let entry = self.identify(pc).ok_or(Fault::UnknownEntry { pc, caller: self.caller() })?;
         self.run_native(entry, observer)
     }
@@ -62,7 +62,7 @@ impl Machine {
         let mut cpu = Cpu::new();
         cpu.jump(vector);
         for _ in 0..16 {
-            let instruction = Instruction(self.bus.memory.read(cpu.pc));
+            let instruction = Instruction(self.bus.memory.read(cpu.flow.pc));
             match instruction.opcode() {
                 0x23 => return Some(cpu.get(instruction.rs()).wrapping_add(instruction.offset())),
                 0x10.. => return None,

@@ -49,7 +49,7 @@ fn a_load_shows_one_instruction_late() {
 fn an_exception_in_a_delay_slot_points_at_the_branch() {
     // b +2; add r1, r2, r2
     let machine = run(&[0, 0x1000_0002, 0x0042_0820], 3);
-    assert_eq!((machine.cpu.pc, machine.cpu.get(1)), (0x8000_0080, 1));
+    assert_eq!((machine.cpu.flow.pc, machine.cpu.get(1)), (0x8000_0080, 1));
     assert_eq!([EPC, CAUSE].map(|n| machine.cpu.cop0[n]), [START + 4, 0x8000_0030]);
 }
 

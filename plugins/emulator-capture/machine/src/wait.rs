@@ -48,7 +48,7 @@ impl Machine {
 
     /// What the next instruction reads or calls, and where in the program that is.
     fn next_step(&self) -> (Option<Awaited>, u32) {
-        let pc = self.cpu.pc;
+        let pc = self.cpu.flow.pc;
         if self.bus.memory.is_missing_rom(pc) {
             let call = self.identify(pc).filter(|entry| !matches!(entry, Entry::Routine(_)));
             return (call.map(|call| Awaited::Call(call.to_string())), self.caller());

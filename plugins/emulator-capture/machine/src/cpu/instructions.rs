@@ -43,11 +43,13 @@ impl Instruction {
     }
 }
 
-/// The CPU's place in the program, which the interpreter keeps in the host's registers.
+/// The CPU's place in the program.
 #[derive(Clone, Copy)]
-pub(super) struct Flow {
+pub struct Flow {
+    /// The next instruction to run, and the one after it.
     pub pc: u32,
     pub next_pc: u32,
+    /// Whether `pc` is the delay slot of a branch, taken or not.
     pub in_delay_slot: bool,
 }
 

@@ -2,8 +2,7 @@
 
 mod instructions;
 
-use instructions::Flow;
-pub use instructions::Instruction;
+pub use instructions::{Flow, Instruction};
 
 use crate::Observer;
 use crate::bus::Bus;
@@ -71,12 +70,8 @@ pub struct Cpu {
     pub registers: [Word; 32],
     pub hi: Word,
     pub lo: Word,
-    /// The next instruction to run, and the one after it.
-    pub pc: u32,
-    pub next_pc: u32,
-    /// Whether `pc` is the delay slot of a branch, taken or not.
-    pub in_delay_slot: bool,
-    /// A register and the value that the instruction at `pc` does not see yet. Register 0 is none.
+    pub flow: Flow,
+    /// A register and the value that the next instruction does not see yet. Register 0 is none.
     pub load: (u8, Word),
     pub cop0: [u32; 32],
     pub gte: Gte,
@@ -91,9 +86,7 @@ impl Cpu {
             registers: [Word::ZERO; 32],
             hi: Word::ZERO,
             lo: Word::ZERO,
-            pc: 0xbfc0_0000,
-            next_pc: 0xbfc0_0004,
-            in_delay_slot: false,
+            flow: Flow::at(0xbfc0_0000),
             load: (0, Word::ZERO),
             cop0,
             gte: Gte::default(),
@@ -110,7 +103,7 @@ impl Cpu {
 
     /// Goes on at `address` with no delay slot.
     pub fn jump(&mut self, address: u32) {
-        self.set_flow(Flow::at(address));
+        self.flow = Flow::at(address);
     }
 
     #[inline(always)]
@@ -128,11 +121,11 @@ impl Cpu {
     }
 
     pub fn at_gte_command(&self, bus: &Bus) -> bool {
-        bus.memory.read(self.pc) >> 25 == 0x25
+        bus.memory.read(self.flow.pc) >> 25 == 0x25
     }
 
     pub fn interrupt(&mut self) {
-        self.raise(Exception::Interrupt, self.pc, self.in_delay_slot, 0);
+        self.raise(Exception::Interrupt, self.flow.pc, self.flow.in_delay_slot, 0);
     }
 
     /// What RFE does.
@@ -156,13 +149,14 @@ impl Cpu {
 
     /// Runs one instruction, then more until the bus's deadline or the edge of a missing ROM.
     pub fn run(&mut self, bus: &mut Bus, observer: &mut dyn Observer) {
-        let mut flow = self.flow();
+        // A local copy stays in the host's registers.
+        let mut flow = self.flow;
         loop {
             let here = flow;
-            let word = if is_ram(here.pc) && here.pc % 4 == 0 {
+            let word = if is_ram(here.pc) && here.pc.is_multiple_of(4) {
                 bus.memory.ram_word(here.pc).value()
             } else {
-                self.set_flow(here);
+                self.flow = here;
                 let Some(word) = self.fetch_elsewhere(bus) else { return };
                 word
             };
@@ -178,30 +172,23 @@ impl Cpu {
             }
             self.registers[0] = Word::ZERO;
             if bus.now >= bus.deadline {
-                return self.set_flow(flow);
+                self.flow = flow;
+                return;
             }
         }
-    }
-
-    fn flow(&self) -> Flow {
-        Flow { pc: self.pc, next_pc: self.next_pc, in_delay_slot: self.in_delay_slot }
-    }
-
-    fn set_flow(&mut self, flow: Flow) {
-        Flow { pc: self.pc, next_pc: self.next_pc, in_delay_slot: self.in_delay_slot } = flow;
     }
 
     /// Gives nothing if there is no instruction to run, because of an exception or a missing ROM.
     #[cold]
     fn fetch_elsewhere(&mut self, bus: &mut Bus) -> Option<u32> {
-        if bus.memory.is_missing_rom(self.pc) {
+        if bus.memory.is_missing_rom(self.flow.pc) {
             return None;
         }
-        let pc = self.aligned(self.pc, 4, Exception::LoadAddress);
+        let pc = self.aligned(self.flow.pc, 4, Exception::LoadAddress);
         let word = pc.and_then(|pc| bus.memory.word(pc).ok_or(Exception::FetchBus));
         if let Err(exception) = word {
             bus.now += 1;
-            self.raise(exception, self.pc, self.in_delay_slot, 0);
+            self.raise(exception, self.flow.pc, self.flow.in_delay_slot, 0);
         }
         word.ok().map(Word::value)
     }

@@ -3,13 +3,13 @@
 use super::events::{DISABLED, FREE, WAITING};
 use super::exceptions::{COUNTER_IRQS, PAD_LINK};
 use super::layout::{B_TABLE, C_TABLE, PAD_BUFFERS};
-use super::{Flow, Heap, Routine};
+use super::{Heap, Outcome, Routine};
 use crate::cpu::{GP, SP, STATUS, V0};
 use crate::memory::offsets;
 use crate::word::bit;
 use crate::{Fault, Machine, Observer};
 
-const FAILURE: Flow = Flow::Return(u32::MAX);
+const FAILURE: Outcome = Outcome::Return(u32::MAX);
 const GP0: u32 = 0x1f80_1810;
 const GP1: u32 = 0x1f80_1814;
 const GPU_DMA: u32 = 0x1f80_10a0;
@@ -24,9 +24,9 @@ impl Machine {
         &mut self,
         number: u8,
         observer: &mut dyn Observer,
-    ) -> Result<Option<Flow>, Fault> {
+    ) -> Result<Option<Outcome>, Fault> {
         let [a, b, c, d, e] = self.arguments();
-        let unchanged = Flow::Return(self.cpu.get(V0));
+        let unchanged = Outcome::Return(self.cpu.get(V0));
         Ok(Some(match number {
             0x00 | 0x41 | 0x42 | 0x51 => {
                 let name = self.bus.memory.bytes(a, 128).take_while(|&byte| byte != 0);
@@ -36,7 +36,7 @@ impl Machine {
                     return Ok(Some(bit(b, 1).into()));
                 }
                 self.kernel.lacking = Some(format!("the file \"{}\"", name.escape_ascii()));
-                if number == 0 { FAILURE } else { Flow::Return(0) }
+                if number == 0 { FAILURE } else { Outcome::Return(0) }
             }
             0x03 if a < 2 => self.print(self.bus.memory.bytes(b, c).collect(), observer),
             0x09 if b < 2 => self.print(vec![a as u8], observer),
@@ -50,7 +50,7 @@ impl Machine {
             0x33 | 0x34 | 0x37 | 0x38 => return Ok(self.call_heap(number)),
             0x39 => {
                 self.kernel.heap = Some(Heap::new(a, b));
-                Flow::Return(0)
+                Outcome::Return(0)
             }
             0x3c => self.print(vec![a as u8], observer),
             0x3e => self.print(self.bus.memory.string(a), observer),
@@ -87,23 +87,23 @@ impl Machine {
             // What a kernel's card driver calls when no card has answered.
             0xa9 => self.deliver([CARD_CLASSES[1], 0], TIMED_OUT),
             0xab | 0xac => self.deliver(CARD_CLASSES, TIMED_OUT),
-            0xb4 => Flow::Return(match a {
+            0xb4 => Outcome::Return(match a {
                 0 => 0x1995_1204,
                 5 => self.bus.memory.read(0x60) << 10,
                 _ => 0,
             }),
             // These set up the instruction cache, the file devices and the size of tables.
-            0x44 | 0x45 | 0x4e | 0x54..=0x5b | 0x70..=0x77 | 0x95..=0x99 => Flow::Return(0),
-            0x9c | 0x9e | 0x9f | 0xa2 | 0xa3 | 0xad => Flow::Return(0),
+            0x44 | 0x45 | 0x4e | 0x54..=0x5b | 0x70..=0x77 | 0x95..=0x99 => Outcome::Return(0),
+            0x9c | 0x9e | 0x9f | 0xa2 | 0xa3 | 0xad => Outcome::Return(0),
             // The ROM's own CD interrupt handlers, which leave the interrupt to the program.
-            0x90..=0x93 => Flow::Return(0),
+            0x90..=0x93 => Outcome::Return(0),
             0x9d => {
                 for (address, value) in [(a, 16), (b, 4), (c, 0x801f_ff00)] {
                     self.bus.memory.write(address, value);
                 }
-                Flow::Return(0)
+                Outcome::Return(0)
             }
-            _ => return Ok(self.call_libc(number).map(Flow::Return)),
+            _ => return Ok(self.call_libc(number).map(Outcome::Return)),
         }))
     }
 
@@ -111,23 +111,23 @@ impl Machine {
         &mut self,
         number: u8,
         observer: &mut dyn Observer,
-    ) -> Result<Option<Flow>, Fault> {
+    ) -> Result<Option<Outcome>, Fault> {
         let [a, b, c, d] = self.arguments();
         let timer = TIMERS + a % 4 * 16;
         let counter_irq = 1 << COUNTER_IRQS[a as usize % 4];
         Ok(Some(match number {
-            0x00 => Flow::Return(
+            0x00 => Outcome::Return(
                 self.kernel.own_heap.as_mut().and_then(|heap| heap.allocate(a)).unwrap_or(0),
             ),
-            0x01 => Flow::Return(
+            0x01 => Outcome::Return(
                 self.kernel.own_heap.as_mut().and_then(|heap| heap.free(a)).unwrap_or(0),
             ),
-            0x02 | 0x03 | 0x06 if a % 4 == 3 => Flow::Return(0),
+            0x02 | 0x03 | 0x06 if a % 4 == 3 => Outcome::Return(0),
             0x02 => {
                 let flags = u32::from(bit(c, 4)) | u32::from(!bit(c, 0)) << 8;
                 self.poke(timer + 8, b, observer);
                 self.poke(timer + 4, 0x48 | flags | u32::from(bit(c, 12)) << 4, observer);
-                Flow::Return(1)
+                Outcome::Return(1)
             }
             0x03 => self.peek(timer),
             0x04 => {
@@ -136,11 +136,11 @@ impl Machine {
             }
             0x05 => {
                 self.bus.interrupts.mask &= !counter_irq;
-                Flow::Return(1)
+                Outcome::Return(1)
             }
             0x06 => {
                 self.poke(timer, 0, observer);
-                Flow::Return(1)
+                Outcome::Return(1)
             }
             0x07 => self.deliver([a, 0], b),
             0x08 => self.open_event(),
@@ -156,48 +156,48 @@ impl Machine {
                 self.bus.memory.fill(c, d.min(0x22), 0);
                 (self.kernel.pads.buffers, self.kernel.pads.buttons) = ([a, c], 0);
                 self.kernel.pads.enabled = true;
-                Flow::Return(1)
+                Outcome::Return(1)
             }
             0x13 | 0x4b => self.start_pads(),
             0x14 | 0x4c => {
                 self.kernel.counters_acknowledge |= 1;
                 self.dequeue(2, PAD_LINK);
-                Flow::Return(1)
+                Outcome::Return(1)
             }
             0x15 => {
                 (self.kernel.pads.buffers, self.kernel.pads.buttons) = (PAD_BUFFERS, b);
                 self.kernel.pads.enabled = true;
                 self.start_pads();
-                Flow::Return(2)
+                Outcome::Return(2)
             }
-            0x16 => Flow::Return(self.read_pads()),
+            0x16 => Outcome::Return(self.read_pads()),
             0x17 => self.return_from_exception(),
             0x18 | 0x19 => {
                 self.kernel.exit_hook = (number == 0x19).then_some(a);
-                Flow::Return(0)
+                Outcome::Return(0)
             }
             0x20 => self.undeliver(a, b),
             0x32..=0x3b => return self.call_a(number - 0x32, observer),
             0x3c..=0x3f => return self.call_a(number - 1, observer),
             // No file is found, and there is no card to keep track of.
-            0x40..=0x46 | 0x49 | 0x50 | 0x54 | 0x55 | 0x58 | 0x59 => Flow::Return(0),
-            0x47 | 0x48 => Flow::Return(1),
+            0x40..=0x46 | 0x49 | 0x50 | 0x54 | 0x55 | 0x58 | 0x59 => Outcome::Return(0),
+            0x47 | 0x48 => Outcome::Return(1),
             0x4a => {
                 self.kernel.pads.enabled = a != 0;
-                Flow::Return(0)
+                Outcome::Return(0)
             }
             0x4d..=0x4f => self.deliver([CARD_CLASSES[0], 0], TIMED_OUT),
             // The ROM's font, in which every character is blank.
-            0x51 => Flow::Return(0xbfc6_6000),
-            0x56 => Flow::Return(C_TABLE),
-            0x57 => Flow::Return(B_TABLE),
+            0x51 => Outcome::Return(0xbfc6_6000),
+            0x56 => Outcome::Return(C_TABLE),
+            0x57 => Outcome::Return(B_TABLE),
             0x5b => std::mem::replace(&mut self.kernel.pads.acknowledge, a != 0).into(),
-            0x5c | 0x5d => Flow::Return(0x11),
+            0x5c | 0x5d => Outcome::Return(0x11),
             _ => return Ok(None),
         }))
     }
 
-    pub(super) fn call_c(&mut self, number: u8) -> Option<Flow> {
+    pub(super) fn call_c(&mut self, number: u8) -> Option<Outcome> {
         let [a, b] = self.arguments();
         let switch = |set: &mut u32, irq: u32| {
             let was = bit(*set, irq);
@@ -218,11 +218,11 @@ impl Machine {
             0x07..=0x09 | 0x0e..=0x14 | 0x1a..=0x1d => {}
             _ => return None,
         }
-        Some(Flow::Return(0))
+        Some(Outcome::Return(0))
     }
 
     /// Starts a program that is in memory already, for good.
-    fn execute(&mut self, header: u32, arguments: [u32; 2]) -> Flow {
+    fn execute(&mut self, header: u32, arguments: [u32; 2]) -> Outcome {
         let [entry, globals, _, _, _, _, zeroed, size, stack, offset] = self.fields(header);
         self.bus.memory.fill(zeroed, size, 0);
         self.spend(offsets(size).len());
@@ -233,7 +233,7 @@ impl Machine {
         self.call_back(entry, &arguments, Routine::Exit)
     }
 
-    fn start_pads(&mut self) -> Flow {
+    fn start_pads(&mut self) -> Outcome {
         self.enqueue_pad_handler();
         self.bus.interrupts.status &= !1;
         self.bus.interrupts.mask |= 1;
@@ -241,7 +241,7 @@ impl Machine {
         self.kernel.counters_acknowledge &= !1;
         // The ROM's version leaves a critical section.
         self.cpu.cop0[STATUS] |= 0x401;
-        Flow::Return(1)
+        Outcome::Return(1)
     }
 
     /// Fills the program's pad buffers, and returns both pads' buttons in the old format.
@@ -260,13 +260,13 @@ impl Machine {
         buttons
     }
 
-    fn print(&mut self, text: Vec<u8>, observer: &mut dyn Observer) -> Flow {
+    fn print(&mut self, text: Vec<u8>, observer: &mut dyn Observer) -> Outcome {
         observer.print(&text);
         self.spend(text.len());
-        Flow::Return(text.len() as u32)
+        Outcome::Return(text.len() as u32)
     }
 
-    fn send_to_gpu(&mut self, address: u32, words: u32, observer: &mut dyn Observer) -> Flow {
+    fn send_to_gpu(&mut self, address: u32, words: u32, observer: &mut dyn Observer) -> Outcome {
         let start = self.bus.now;
         for offset in offsets(words.saturating_mul(4)).step_by(4) {
             let word = self.bus.memory.word(address.wrapping_add(offset)).unwrap_or_default();
@@ -276,14 +276,14 @@ impl Machine {
                 break;
             }
         }
-        Flow::Return(0)
+        Outcome::Return(0)
     }
 
-    fn peek(&mut self, register: u32) -> Flow {
-        Flow::Return(self.bus.load(register).unwrap_or_default().value())
+    fn peek(&mut self, register: u32) -> Outcome {
+        Outcome::Return(self.bus.load(register).unwrap_or_default().value())
     }
 
-    fn poke(&mut self, register: u32, value: u32, observer: &mut dyn Observer) -> Flow {
+    fn poke(&mut self, register: u32, value: u32, observer: &mut dyn Observer) -> Outcome {
         self.bus.store(register, value.into(), !0, observer).is_err().into()
     }
 }

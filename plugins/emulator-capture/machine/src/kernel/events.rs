@@ -2,7 +2,7 @@
 
 use super::exceptions::{SAVED_PC, SAVED_REGISTERS, SAVED_STATUS};
 use super::layout::{EVENT_SIZE, EVENTS, THREAD_FREE, THREAD_SIZE, THREAD_USED, THREADS};
-use super::{Flow, Routine};
+use super::{Outcome, Routine};
 use crate::Machine;
 use crate::cpu::{ENABLE_GTE, FP, GP, SP};
 
@@ -25,48 +25,48 @@ impl Machine {
         self.blocks(table, size).nth(handle as usize & 0xffff)
     }
 
-    pub(super) fn open_event(&mut self) -> Flow {
+    pub(super) fn open_event(&mut self) -> Outcome {
         let [class, spec, mode, callback] = self.arguments();
         let mut events = (0xf100_0000..).zip(self.blocks(EVENTS, EVENT_SIZE));
         let Some((handle, event)) = events.find(|&(_, event)| self.fields::<2>(event)[1] == FREE)
         else {
-            return Flow::Return(u32::MAX);
+            return Outcome::Return(u32::MAX);
         };
         self.bus.memory.write_words(event, &[class, DISABLED, spec, mode, callback]);
-        Flow::Return(handle)
+        Outcome::Return(handle)
     }
 
     fn event_status(&self, handle: u32) -> u32 {
         self.block(EVENTS, EVENT_SIZE, handle).map_or(FREE, |event| self.fields::<2>(event)[1])
     }
 
-    pub(super) fn set_event(&mut self, handle: u32, status: u32) -> Flow {
+    pub(super) fn set_event(&mut self, handle: u32, status: u32) -> Outcome {
         if let Some(event) = self.block(EVENTS, EVENT_SIZE, handle)
             && self.event_status(handle) != FREE
         {
             self.bus.memory.write(event.wrapping_add(4), status);
         }
-        Flow::Return(1)
+        Outcome::Return(1)
     }
 
-    pub(super) fn test_event(&mut self, handle: u32, wait: bool) -> Flow {
+    pub(super) fn test_event(&mut self, handle: u32, wait: bool) -> Outcome {
         match self.event_status(handle) {
             READY => self.set_event(handle, WAITING),
             WAITING if wait => {
                 self.bus.now = self.bus.now.max(self.bus.deadline);
-                Flow::Continue
+                Outcome::Continue
             }
-            _ => Flow::Return(0),
+            _ => Outcome::Return(0),
         }
     }
 
     /// Triggers the events of up to two classes, then returns 1 to the caller.
-    pub(super) fn deliver(&mut self, classes: [u32; 2], spec: u32) -> Flow {
+    pub(super) fn deliver(&mut self, classes: [u32; 2], spec: u32) -> Outcome {
         self.push_frame([classes[0], classes[1], spec, 0]);
         self.next_event()
     }
 
-    pub(super) fn next_event(&mut self) -> Flow {
+    pub(super) fn next_event(&mut self) -> Outcome {
         let [first, second, wanted, done] = self.pop_frame();
         for (index, event) in (1..).zip(self.blocks(EVENTS, EVENT_SIZE)).skip(done as usize) {
             let [class, status, spec, mode, callback] = self.fields(event);
@@ -83,24 +83,24 @@ impl Machine {
                 return self.call_back(callback, &[], Routine::NextEvent);
             }
         }
-        Flow::Return(1)
+        Outcome::Return(1)
     }
 
-    pub(super) fn undeliver(&mut self, class: u32, spec: u32) -> Flow {
+    pub(super) fn undeliver(&mut self, class: u32, spec: u32) -> Outcome {
         for event in self.blocks(EVENTS, EVENT_SIZE) {
             if self.fields(event) == [class, READY, spec] {
                 self.bus.memory.write(event.wrapping_add(4), WAITING);
             }
         }
-        Flow::Return(0)
+        Outcome::Return(0)
     }
 
-    pub(super) fn open_thread(&mut self) -> Flow {
+    pub(super) fn open_thread(&mut self) -> Outcome {
         let [pc, stack, globals] = self.arguments();
         let mut threads = (0xff00_0000..).zip(self.blocks(THREADS, THREAD_SIZE));
         let Some((handle, thread)) = threads.find(|&(_, at)| self.fields(at) == [THREAD_FREE])
         else {
-            return Flow::Return(u32::MAX);
+            return Outcome::Return(u32::MAX);
         };
         let register = |number: usize| SAVED_REGISTERS + 4 * number as u32;
         for (offset, value) in [
@@ -113,20 +113,20 @@ impl Machine {
         ] {
             self.bus.memory.write(thread.wrapping_add(offset), value);
         }
-        Flow::Return(handle)
+        Outcome::Return(handle)
     }
 
-    pub(super) fn close_thread(&mut self, handle: u32) -> Flow {
+    pub(super) fn close_thread(&mut self, handle: u32) -> Outcome {
         if let Some(thread) = self.block(THREADS, THREAD_SIZE, handle) {
             self.bus.memory.write(thread, THREAD_FREE);
         }
-        Flow::Return(1)
+        Outcome::Return(1)
     }
 
-    pub(super) fn switch_thread(&mut self, handle: u32) -> Flow {
+    pub(super) fn switch_thread(&mut self, handle: u32) -> Outcome {
         match self.block(THREADS, THREAD_SIZE, handle) {
             Some(thread) => self.change_thread(thread),
-            None => Flow::Return(0),
+            None => Outcome::Return(0),
         }
     }
 }

@@ -4,7 +4,7 @@
 //! and a spare word in which the kernel's own links keep their interrupt's number.
 
 use super::layout::{CHAINS, EXCEPTION_STACK, HANDLERS, PROCESS};
-use super::{Entry, Flow, Routine};
+use super::{Entry, Outcome, Routine};
 use crate::cpu::{A0, CAUSE, EPC, Exception, FP, GP, RA, S0, SP, STATUS, V0};
 use crate::word::bit;
 use crate::{Fault, Machine};
@@ -29,7 +29,7 @@ pub const PAD_LINK: u32 = HANDLERS + 16;
 const JUMP_BUFFER: [usize; 12] = [RA, SP, FP, 16, 17, 18, 19, 20, 21, 22, 23, GP];
 
 impl Machine {
-    pub(super) fn routine(&mut self, routine: Routine) -> Result<Flow, Fault> {
+    pub(super) fn routine(&mut self, routine: Routine) -> Result<Outcome, Fault> {
         let [next, handler, _, irq] = self.fields(self.cpu.get(LINK));
         let irq = irq % 11;
         let raised = bit(self.bus.interrupts.status & self.bus.interrupts.mask, irq);
@@ -46,7 +46,7 @@ impl Machine {
             }
             Routine::CheckSyscall => self.check_syscall(),
             Routine::CheckCounter | Routine::CheckDefault | Routine::CheckPads if !raised => {
-                Flow::Return(0)
+                Outcome::Return(0)
             }
             Routine::CheckCounter => {
                 let counter = COUNTER_IRQS.iter().position(|&n| n == irq).unwrap_or(0);
@@ -56,23 +56,23 @@ impl Machine {
                 self.bus.interrupts.status &= !(1 << irq);
                 self.return_from_exception()
             }
-            Routine::HandleCounter => Flow::Return(0),
+            Routine::HandleCounter => Outcome::Return(0),
             Routine::CheckDefault => {
                 let class = [1, 2, 3, 4, 5, 6, 6, 8, 11, 9, 10][irq as usize];
                 self.deliver([0xf000_0000 + class, 0], 0x1000)
             }
             Routine::HandleDefault => {
                 self.bus.interrupts.status &= !(self.kernel.defaults_acknowledge & 1 << irq);
-                Flow::Return(0)
+                Outcome::Return(0)
             }
             Routine::CheckPads => {
                 self.read_pads();
                 self.bus.interrupts.status &= !u32::from(self.kernel.pads.acknowledge);
-                Flow::Return(0)
+                Outcome::Return(0)
             }
             Routine::EnablePads | Routine::DisablePads => {
                 self.kernel.pads.enabled = routine == Routine::EnablePads;
-                Flow::Return(0)
+                Outcome::Return(0)
             }
             Routine::NextEvent => self.next_event(),
             Routine::AfterSortCompare => self.after_sort_compare(result as i32),
@@ -90,7 +90,7 @@ impl Machine {
         self.saved(SAVED_REGISTERS + 4 * register as u32)
     }
 
-    pub(super) fn enter_exception(&mut self) -> Flow {
+    pub(super) fn enter_exception(&mut self) -> Outcome {
         for register in 1..32 {
             self.bus.memory.write(self.saved_register(register), self.cpu.registers[register]);
         }
@@ -110,7 +110,7 @@ impl Machine {
         self.next_handler()
     }
 
-    pub(super) fn return_from_exception(&mut self) -> Flow {
+    pub(super) fn return_from_exception(&mut self) -> Outcome {
         let word = |machine: &Self, address| machine.bus.memory.word(address).unwrap_or_default();
         for register in 1..32 {
             self.cpu.registers[register] = word(self, self.saved_register(register));
@@ -123,7 +123,7 @@ impl Machine {
     }
 
     /// Takes one step along the chains, so that a chain with a loop in it only hangs the program.
-    fn next_handler(&mut self) -> Flow {
+    fn next_handler(&mut self) -> Outcome {
         let (priority, link) = (self.cpu.get(PRIORITY), self.cpu.get(LINK));
         let [next, _, check] = self.fields(link);
         match (link, self.kernel.exit_hook) {
@@ -139,10 +139,10 @@ impl Machine {
         self.go_to(Routine::NextHandler.address())
     }
 
-    fn check_syscall(&mut self) -> Flow {
+    fn check_syscall(&mut self) -> Outcome {
         let [pc, _, _, mut status, cause] = self.fields(self.saved(SAVED_PC));
         if Exception::Interrupt.is_in(cause) {
-            return Flow::Return(0);
+            return Outcome::Return(0);
         }
         // Sony's library asks the development PC for files with these, and there is none.
         if let Some(0x101..=0x107 | 0x400) = self.break_code() {
@@ -175,7 +175,7 @@ impl Machine {
     }
 
     /// Switches threads as if the caller had been interrupted on its return.
-    pub(super) fn change_thread(&mut self, thread: u32) -> Flow {
+    pub(super) fn change_thread(&mut self, thread: u32) -> Outcome {
         let status = self.cpu.cop0[STATUS];
         self.cpu.cop0[STATUS] = status & !0x3f | status << 2 & 0x3f;
         self.cpu.cop0[EPC] = self.cpu.get(RA);
@@ -207,16 +207,16 @@ impl Machine {
         }
     }
 
-    pub(super) fn set_jump(&mut self, buffer: u32) -> Flow {
+    pub(super) fn set_jump(&mut self, buffer: u32) -> Outcome {
         self.bus.memory.write_words(buffer, &JUMP_BUFFER.map(|register| self.cpu.get(register)));
-        Flow::Return(0)
+        Outcome::Return(0)
     }
 
-    pub(super) fn long_jump(&mut self, buffer: u32, result: u32) -> Flow {
+    pub(super) fn long_jump(&mut self, buffer: u32, result: u32) -> Outcome {
         for (register, value) in JUMP_BUFFER.into_iter().zip(self.fields::<12>(buffer)) {
             self.cpu.set(register, value);
         }
-        Flow::Return(result)
+        Outcome::Return(result)
     }
 
     fn chain(&self, priority: u32) -> u32 {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Flow;
+use super::Outcome;
 use crate::Machine;
 use crate::memory::offsets;
 
@@ -46,7 +46,7 @@ impl Heap {
 
 impl Machine {
     /// A heap that another kernel set up cannot be served.
-    pub(super) fn call_heap(&mut self, number: u8) -> Option<Flow> {
+    pub(super) fn call_heap(&mut self, number: u8) -> Option<Outcome> {
         let [a, b] = self.arguments();
         let heap = self.kernel.heap.as_mut()?;
         let mut work = heap.blocks.len();
@@ -69,6 +69,6 @@ impl Machine {
             work += offsets(touched).len();
         }
         self.spend(work);
-        Some(Flow::Return(new.unwrap_or(0)))
+        Some(Outcome::Return(new.unwrap_or(0)))
     }
 }

@@ -144,13 +144,13 @@ struct Pads {
 }
 
 /// How a native function ends.
-enum Flow {
+enum Outcome {
     Return(u32),
     /// It has set the program counter itself.
     Continue,
 }
 
-impl From<bool> for Flow {
+impl From<bool> for Outcome {
     fn from(value: bool) -> Self {
         Self::Return(value.into())
     }
@@ -163,14 +163,14 @@ impl Machine {
         observer: &mut dyn Observer,
     ) -> Result<(), Fault> {
         self.bus.now += CALL_CYCLES;
-        let flow = match entry {
+        let outcome = match entry {
             Entry::A(number) => self.call_a(number, observer)?,
             Entry::B(number) => self.call_b(number, observer)?,
             Entry::C(number) => self.call_c(number),
             Entry::Routine(routine) => Some(self.routine(routine)?),
         };
         let unknown = || Fault::UnknownCall { call: entry.to_string(), caller: self.caller() };
-        if let Flow::Return(value) = flow.ok_or_else(unknown)? {
+        if let Outcome::Return(value) = outcome.ok_or_else(unknown)? {
             self.cpu.set(V0, value);
             self.cpu.jump(self.cpu.get(RA));
         }
@@ -194,7 +194,7 @@ impl Machine {
     }
 
     /// Calls a function of the program, which returns to `then`.
-    fn call_back(&mut self, function: u32, arguments: &[u32], then: Routine) -> Flow {
+    fn call_back(&mut self, function: u32, arguments: &[u32], then: Routine) -> Outcome {
         for (register, &argument) in (A0..).zip(arguments) {
             self.cpu.set(register, argument);
         }
@@ -202,9 +202,9 @@ impl Machine {
         self.go_to(function)
     }
 
-    fn go_to(&mut self, address: u32) -> Flow {
+    fn go_to(&mut self, address: u32) -> Outcome {
         self.cpu.jump(address);
-        Flow::Continue
+        Outcome::Continue
     }
 
     /// Saves the return address and a function's state on the stack, above the four words that

@@ -1,6 +1,6 @@
 //! `qsort`, `lsearch` and `bsearch`, which stop at each comparison to let the program make it.
 
-use super::{Flow, Routine};
+use super::{Outcome, Routine};
 use crate::Machine;
 use crate::memory::offsets;
 
@@ -24,13 +24,13 @@ impl Sort {
 }
 
 impl Machine {
-    pub(super) fn sort(&mut self) -> Flow {
+    pub(super) fn sort(&mut self) -> Outcome {
         let [base, count, width, compare] = self.arguments();
         let gap = count / 2;
         self.go_on_sorting(Sort { base, count, width, compare, gap, next: gap, hole: gap })
     }
 
-    pub(super) fn after_sort_compare(&mut self, order: i32) -> Flow {
+    pub(super) fn after_sort_compare(&mut self, order: i32) -> Outcome {
         let [base, count, width, compare, gap, next, hole] = self.pop_frame();
         let mut sort = Sort { base, count, width, compare, gap, next, hole };
         if order > 0 {
@@ -54,35 +54,35 @@ impl Machine {
         self.go_on_sorting(sort)
     }
 
-    fn go_on_sorting(&mut self, sort: Sort) -> Flow {
+    fn go_on_sorting(&mut self, sort: Sort) -> Outcome {
         let Sort { base, count, width, compare, gap, next, hole } = sort;
         if gap == 0 {
-            return Flow::Return(0);
+            return Outcome::Return(0);
         }
         self.push_frame([base, count, width, compare, gap, next, hole]);
         self.call_back(compare, &sort.pair(), Routine::AfterSortCompare)
     }
 
-    pub(super) fn search(&mut self, sorted: bool) -> Flow {
+    pub(super) fn search(&mut self, sorted: bool) -> Outcome {
         let [key, base, count, width, compare] = self.arguments();
         self.go_on_searching([key, base, count, width, compare, sorted.into()])
     }
 
-    pub(super) fn after_search_compare(&mut self, order: i32) -> Flow {
+    pub(super) fn after_search_compare(&mut self, order: i32) -> Outcome {
         let state @ [key, base, count, width, compare, sorted] = self.pop_frame();
         let (index, element) = probe(state);
         let (base, count) = match order {
-            0 => return Flow::Return(element),
+            0 => return Outcome::Return(element),
             ..0 if sorted != 0 => (base, index),
             _ => (element.wrapping_add(width), count.saturating_sub(index + 1)),
         };
         self.go_on_searching([key, base, count, width, compare, sorted])
     }
 
-    fn go_on_searching(&mut self, state: [u32; 6]) -> Flow {
+    fn go_on_searching(&mut self, state: [u32; 6]) -> Outcome {
         let [key, _, count, _, compare, _] = state;
         if count == 0 {
-            return Flow::Return(0);
+            return Outcome::Return(0);
         }
         self.push_frame(state);
         self.call_back(compare, &[key, probe(state).1], Routine::AfterSearchCompare)
