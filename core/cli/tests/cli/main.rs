@@ -14,4 +14,3 @@ mod meshbin;
 mod previews;
 mod promises;
 mod sony;
-mod states;
