@@ -49,6 +49,7 @@ impl Plugin for Gltf {
     fn read(&self, file: &[u8], job: &Job) -> Result<()> {
         let mut model = read::model(file, self, job)?;
         self.axes.to_console(&mut model);
+        read::check_reach(&model)?;
         job.emit(model)
     }
 

@@ -133,6 +133,21 @@ impl Elements<'_> {
         Self { normalized: true, ..self }
     }
 
+    /// Refuses to make `count` things from these elements if the file holds hardly any of them.
+    /// Those of an accessor with no buffer view cost it nothing, and are all zero.
+    pub fn ensure_stored(&self, count: usize, what: &str) -> Result<()> {
+        const MOST_UNSTORED: usize = 1024;
+        let stored = self.stored();
+        let held = count <= stored + MOST_UNSTORED;
+        ensure!(held, "it claims {count} {what}, and the file has data for {stored}");
+        Ok(())
+    }
+
+    /// How many elements have bytes in the file.
+    pub fn stored(&self) -> usize {
+        if self.dense.is_some() { self.count } else { self.replaced.len() }
+    }
+
     /// The first `N` components of element `i`, which is below `count`.
     #[inline]
     pub fn get<const N: usize>(&self, i: usize) -> [f32; N] {

@@ -80,6 +80,7 @@ impl<'a> Geometry<'a> {
         let indices = primitive.indices.map(|index| self.data.accessor(index, 1)).transpose()?;
         let (count, listed) = (vertices.positions.count, indices.as_ref().map(|all| all.count));
         let drawn = listed.unwrap_or(count);
+        indices.as_ref().unwrap_or(&vertices.positions).ensure_stored(drawn, "corners")?;
         self.drawn += drawn as u64 * copies.len() as u64;
         limits::count(self.drawn, "corners")?;
         if drawn == 0 || copies.len() == 0 {

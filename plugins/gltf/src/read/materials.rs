@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use psxmill_sdk::{
-    Blend, Lighting, Material, Model, Result, Texture, Vec2, Vec3, bail,
+    Blend, Lighting, Material, Model, Result, Texture, Vec2, Vec3, bail, ensure,
     glam::{Affine2, Vec4},
     mesh::{Wrap, push},
     paths,
-    text::{UniqueNames, file_safe},
+    text::{UniqueNames, file_safe, one_line},
 };
 
 use super::{
@@ -66,10 +66,12 @@ impl<'a> Materials<'a> {
         } else {
             (base.truncate(), &surface.texture)
         };
+        let name = stated.name.clone().unwrap_or_default();
+        ensure!(factor.is_finite(), "the colour of material `{}` is out of range", one_line(&name));
         let unlit = only_glows || stated.extensions.unlit.is_some();
         let blends = stated.alpha_mode == "BLEND" && base.w < 1.0;
         let mut material = Material {
-            name: stated.name.clone().unwrap_or_default(),
+            name,
             color: color::from_linear(factor),
             lighting: if unlit { Lighting::Unlit } else { Lighting::Unstated },
             blend: if blends { Blend::Average } else { Blend::Opaque },

@@ -6,7 +6,7 @@ mod geometry;
 mod materials;
 mod nodes;
 
-use psxmill_sdk::{Job, Model, Result, text::plural};
+use psxmill_sdk::{Job, Model, Result, ensure, text::plural};
 
 use self::{data::Data, document::Document, geometry::Geometry, materials::Materials, nodes::Tree};
 use crate::{Gltf, container};
@@ -34,4 +34,13 @@ pub fn model(file: &[u8], options: &Gltf, job: &Job) -> Result<Model> {
         job.note(format_args!("cutting where textures are clamped or mirrored added {added}"));
     }
     Ok(model)
+}
+
+/// Refuses a model that went past the largest number on its way into console units.
+pub fn check_reach(model: &Model) -> Result<()> {
+    let bones = model.skeleton.iter().flat_map(|skeleton| &skeleton.bones);
+    let mut points = model.positions.iter().chain(bones.map(|bone| &bone.position));
+    let finite = points.all(|point| point.is_finite());
+    ensure!(finite, "a vertex or joint is too far from the origin to be given in console units");
+    Ok(())
 }

@@ -169,6 +169,8 @@ impl Placement<'_> {
         };
         let parts = [part("TRANSLATION", 3)?, part("ROTATION", 4)?, part("SCALE", 3)?];
         let count = parts.iter().flatten().map(|part| part.count).min().unwrap_or(1);
+        let fullest = parts.iter().flatten().max_by_key(|part| part.stored());
+        fullest.map_or(Ok(()), |part| part.ensure_stored(count, "instances"))?;
         let (node, [moves, turns, scales]) = (self.carrier.matrix, parts);
         Ok((0..limits::count(count as u64, "instances")?).map(move |i| {
             node * DAffine3::from_scale_rotation_translation(

@@ -371,11 +371,44 @@ fn faults_are_named() {
 }
 
 #[test]
+fn numbers_that_overflow_are_the_files_fault() {
+    let plain = || Sample::of(&[A, B, C]);
+    let (mut vertex, mut joint, mut color) = (plain(), plain(), plain());
+    vertex.json["nodes"][0]["translation"] = json!([1e37, 0, 0]);
+    joint.json["nodes"] = json!([{ "mesh": 0, "skin": 0 }, { "translation": [1e39, 0, 0] }]);
+    joint.json["skins"] = json!([{ "joints": [1] }]);
+    color.material(json!({ "pbrMetallicRoughness": { "baseColorFactor": [1e39, 0, 0, 1] } }));
+    for (sample, cause) in [(vertex, "too far"), (joint, "too far"), (color, "out of range")] {
+        let error = Bench::of::<Gltf>().read("thing.glb", sample.glb()).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_count_with_no_data_behind_it_is_refused() {
+    let mut sample = Sample::of(&[A, B, C]);
+    let empty = json!({ "componentType": 5126, "count": 3_000_000, "type": "VEC3" });
+    let empty = sample.add("accessors", empty);
+    let (mut positions, mut indices, mut instances) = (sample.clone(), sample.clone(), sample);
+    positions.json["meshes"][0]["primitives"][0]["attributes"]["POSITION"] = json!(empty);
+    indices.json["meshes"][0]["primitives"][0]["indices"] = json!(empty);
+    instances.json["nodes"][0]["extensions"] =
+        json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": empty } } });
+    for (sample, what) in [(positions, "corners"), (indices, "corners"), (instances, "instances")] {
+        let error = bench().read("thing.glb", sample.glb()).unwrap_err().to_string();
+        assert!(
+            error.ends_with(&format!("3000000 {what}, and the file has data for 0")),
+            "{error}"
+        );
+    }
+}
+
+#[test]
 fn no_damage_causes_a_panic_or_an_invalid_model() {
     let whole = Sample::rich().glb();
     let read = |file: &[u8]| match bench().read("thing.glb", file) {
         Ok(outcome) => outcome.assets[0].1.validate().map(|()| true).unwrap(),
-        Err(error) if error.to_string().contains("panic") => panic!("{error}"),
+        Err(error) if error.to_string().contains("the plugin") => panic!("{error}"),
         Err(_) => false,
     };
     assert!((0..whole.len()).all(|len| !read(&whole[..len])));
