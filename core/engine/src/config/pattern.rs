@@ -4,6 +4,10 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use crate::path;
 
+// `globset` panics on a glob whose regular expression is too large or too deeply nested.
+const MOST_BYTES: usize = 4096;
+const MOST_GROUPS: usize = 64;
+
 /// A glob, or the path of a file or of a folder.
 #[derive(Clone, Debug)]
 pub struct Pattern {
@@ -105,6 +109,11 @@ impl Wild {
         if text.split('/').any(|part| part == "..") {
             return Err("`..` cannot follow a wildcard".into());
         }
+        if text.len() > MOST_BYTES || text.matches('{').count() > MOST_GROUPS {
+            return Err(format!(
+                "this glob is past the limit of {MOST_BYTES} bytes and {MOST_GROUPS} groups in braces"
+            ));
+        }
         // People put a space after the comma, and never mean it as part of a name.
         let text = if text.contains('{') { text.replace(", ", ",") } else { text.into() };
         let glob = GlobBuilder::new(&text).literal_separator(true).empty_alternates(true).build();
@@ -164,6 +173,17 @@ mod tests {
         }
         assert_eq!(dir("**/*", "c#/a.obj"), Some("c#"));
         assert_eq!(dir(".hidden/*.bak", ".hidden/a.bak"), Some(""));
+    }
+
+    #[test]
+    fn a_glob_too_large_to_compile_is_refused() {
+        let nested = |depth| format!("{}/**/[!a]*{}", "{a,b".repeat(depth), "}".repeat(depth));
+        for glob in ["?".repeat(MOST_BYTES), nested(MOST_GROUPS)] {
+            assert!(Pattern::new("", &glob).is_ok());
+        }
+        for glob in ["?".repeat(300_000), nested(99)] {
+            assert!(Pattern::new("", &glob).unwrap_err().contains("limit"));
+        }
     }
 
     #[test]
