@@ -1,0 +1,5 @@
+//! An OBJ with its MTL.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| psxmill_fuzz::read(input, &["a.obj", "a.mtl"]));
