@@ -25,6 +25,8 @@ enum Status {
 
 fn main() -> ExitCode {
     let args = Args::parse();
+    #[cfg(windows)]
+    supervisor::let_crashes_end_at_once();
     if args.global.verbose {
         let log = tracing_subscriber::fmt().with_writer(std::io::stderr);
         log.with_max_level(tracing::Level::DEBUG).with_target(false).init();

@@ -36,6 +36,20 @@ pub fn program() -> &'static Path {
     &PROGRAM
 }
 
+/// Windows holds a process that has crashed until someone closes a dialog. This turns that off,
+/// also for the processes that this one starts.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+pub fn let_crashes_end_at_once() {
+    const SEM_FAILCRITICALERRORS: u32 = 1;
+    const SEM_NOGPFAULTERRORBOX: u32 = 2;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn SetErrorMode(mode: u32) -> u32;
+    }
+    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+}
+
 pub fn supervise(global: &Global) -> Result<Status, Fault> {
     /// The worker's lifeline, and whether the user has asked to stop.
     static LINE: Mutex<(Option<ChildStdin>, bool)> = Mutex::new((None, false));

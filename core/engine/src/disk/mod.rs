@@ -23,6 +23,9 @@ use crate::{
     path,
 };
 
+/// Whether a file can be opened in any letter case, so that opening it does not prove its spelling.
+const IGNORES_CASE: bool = cfg!(any(windows, target_os = "macos"));
+
 pub struct Disk {
     /// The project's folder, with no link in it.
     root: PathBuf,
@@ -125,13 +128,24 @@ impl Disk {
         Ok((fs::File::open(path)?, Stamp::before_reading(&metadata)))
     }
 
+    /// What has the name `path`. A file that was renamed to another letter case has it no longer.
+    fn entry(&self, path: &str) -> Option<fs::Metadata> {
+        let file = self.os(path);
+        let metadata = file.symlink_metadata().ok()?;
+        let is_respelled = IGNORES_CASE
+            && !metadata.is_symlink()
+            && !path::is_outside(path)
+            && dunce::canonicalize(&file).is_ok_and(|real| real.file_name() != file.file_name());
+        (!is_respelled).then_some(metadata)
+    }
+
     /// The file that `path` means, in whatever letter case it has.
     pub fn locate(&self, path: &str) -> Option<String> {
-        if self.os(path).is_file() {
+        if !IGNORES_CASE && self.os(path).is_file() {
             return Some(path.into());
         }
         let spelled = self.spell(path);
-        (spelled != path && self.os(&spelled).is_file()).then_some(spelled)
+        ((IGNORES_CASE || spelled != path) && self.os(&spelled).is_file()).then_some(spelled)
     }
 
     /// `path` with each name as the disk spells it, as far as they exist.
@@ -140,7 +154,8 @@ impl Disk {
         if path::ancestors(path).nth(1).is_none() {
             return path.into();
         }
-        let folder = if self.os(folder).is_dir() { folder.into() } else { self.spell(folder) };
+        let is_spelled = !IGNORES_CASE && self.os(folder).is_dir();
+        let folder = if is_spelled { folder.into() } else { self.spell(folder) };
         // Listing under the lock keeps an older listing from outliving `note`.
         let mut folders = self.folders.lock();
         let names = folders.entry(folder.clone()).or_insert_with(|| Names::read(&self.os(&folder)));
@@ -169,7 +184,7 @@ impl Disk {
     pub fn note(&self, path: &str) -> Vec<ListingKey> {
         let mut folders = self.folders.lock();
         if let Some(names) = folders.get_mut(path::folder(path)) {
-            names.set(path::file_name(path), self.os(path).symlink_metadata().is_ok());
+            names.set(path::file_name(path), self.entry(path).is_some());
         }
         if !folders.is_empty() && !self.os(path).is_file() {
             folders.retain(|folder, _| path::below(folder, path).is_none());

@@ -19,7 +19,7 @@ pub trait Visitor {
 impl Disk {
     /// Visits whatever is at `path`: nothing, a file, or a folder and all below it.
     pub fn walk(&self, path: &str, visitor: &mut impl Visitor) {
-        let Ok(metadata) = self.os(path).symlink_metadata() else { return };
+        let Some(metadata) = self.entry(path) else { return };
         if metadata.is_file() {
             return visitor.file(path.into());
         }

@@ -1,7 +1,5 @@
 //! It stays up, and leaves no partial output, whatever plugins and the machine do.
 
-use std::fs;
-
 use super::{PIPELINE, await_file, build, contents, trash, tricks};
 use crate::support::Sandbox;
 
@@ -160,7 +158,7 @@ fn a_damaged_or_deleted_state_costs_only_a_rebuild() {
 fn state_that_is_deleted_under_watch_is_written_again() {
     let sandbox = tricks(&[("in/a.txt", "say 1")]);
     let (daemon, _) = sandbox.watch(&[]);
-    fs::rename(sandbox.path(".psxmill"), sandbox.path("../gone")).unwrap();
+    std::fs::rename(sandbox.path(".psxmill"), sandbox.path("../gone")).unwrap();
     await_file(&sandbox, ".psxmill/state/pipeline.toml/journal");
     assert_eq!(build(&sandbox, 0).ran(), 0);
     drop(daemon);

@@ -2,7 +2,7 @@
 
 use std::{fs, io::Write, thread, time::Duration};
 
-use super::{PIPELINE, await_file, build, contents, trash, tricks};
+use super::{PIPELINE, await_file, build, contents, tricks};
 use crate::support::Sandbox;
 
 /// Runs a scene with events and again by polling. After each change it has the outputs awaited.
@@ -243,5 +243,5 @@ fn reading_and_saving_the_same_bytes_run_nothing() {
         log.contains("event path=\"in/a.txt\"") && !log.contains("event path=\"in/b.inc\""),
         "{log}"
     );
-    assert_eq!(trash(&sandbox), [""; 0]);
+    assert_eq!(super::trash(&sandbox), [""; 0]);
 }
