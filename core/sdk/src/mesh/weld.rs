@@ -68,11 +68,17 @@ impl Model {
         position_key: impl Fn(Vec3) -> P,
         normal_key: impl Fn(Vec3) -> N,
     ) {
-        let (kept, new) = distinct(self.positions.iter().zip(0..).map(|(&position, i)| {
-            let bone = self.skeleton.as_ref().map(|skeleton| skeleton.bone_of_position[i as usize]);
-            let extras: Vec<&[u8]> = self.extras.records(Owner::Position, i).collect();
-            (position_key(position), bone, extras)
-        }));
+        let keys = self.positions.iter().map(|&position| position_key(position));
+        let has_extras = self.extras.0.iter().any(|extra| extra.owner == Owner::Position);
+        let (kept, new) = if self.skeleton.is_none() && !has_extras {
+            distinct(keys)
+        } else {
+            distinct(keys.zip(0..).map(|(key, i)| {
+                let bone =
+                    self.skeleton.as_ref().map(|skeleton| skeleton.bone_of_position[i as usize]);
+                (key, bone, self.extras.records(Owner::Position, i).collect::<Vec<_>>())
+            }))
+        };
         renumber(&mut self.corners, &new, |corner| &mut corner.position);
         self.rearrange_positions(&kept);
 
@@ -84,9 +90,11 @@ impl Model {
 
 /// Where each distinct key first appears, and for every key the number of its kind.
 fn distinct<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> (Vec<u32>, Vec<u32>) {
-    let mut pool = Pool::with_capacity(keys.size_hint().0);
+    // With the keys made beforehand, the processor can wait for several look-ups at once.
+    let keys: Vec<K> = keys.collect();
+    let mut pool = Pool::with_capacity(keys.len());
     let mut firsts = Vec::new();
-    let numbers = keys.zip(0..).map(|(key, at)| {
+    let numbers = keys.into_iter().zip(0..).map(|(key, at)| {
         let (number, new) = pool.insert(key);
         firsts.extend(new.then_some(at));
         number
