@@ -81,8 +81,9 @@ typedef struct psxmill_extra {
 
 /* Flags: what models need of an image. */
 enum {
-    PSXMILL_SAMPLED = 1,     /* It has to fit in one texture page. */
-    PSXMILL_PAGE_ALIGNED = 2 /* If it is indexed, its x has to be on a page boundary. */
+    PSXMILL_SAMPLED = 1,      /* It has to fit in one texture page. */
+    PSXMILL_PAGE_ALIGNED = 2, /* If it is indexed, its x has to be on a page boundary. */
+    PSXMILL_BLENDED = 4       /* A semi-transparent face samples it. */
 };
 
 /* Everything about an image but its colours. */
@@ -94,7 +95,7 @@ typedef struct psxmill_layout {
     uint32_t bits;          /* A pixel in VRAM: 4 or 8 if indexed, else 16 or 24. */
     uint32_t palettes;      /* 0 for a direct image. */
     uint32_t clut_width;    /* Palette entries in a row of VRAM; 0 for one palette a row. */
-    uint32_t usage;         /* PSXMILL_SAMPLED and PSXMILL_PAGE_ALIGNED. */
+    uint32_t usage;         /* PSXMILL_SAMPLED and the other flags above. */
     uint16_t place[2];      /* The top left of the pixels in VRAM, with x in halfwords. */
     uint16_t clut_place[2]; /* The same for the palettes. */
     bool placed;            /* Whether the two places count. */

@@ -125,7 +125,11 @@ impl Tim {
         }
         let depth = self.bpp.and_then(Depth::from_bits).unwrap_or(image.layout.depth);
         if depth != Depth::TwentyFour && !block::is_grey_ramp(&image, depth) {
+            let is_the_console_s = like.is_some() || before.place.is_some() && !placed_by_step;
             self.stp.apply(&mut image)?;
+            if self.stp == Stp::Keep && !is_the_console_s && transparency::would_not_blend(&image) {
+                Stp::All.apply(&mut image)?;
+            }
         }
         depth::change(&mut image, depth, job)?;
         place::apply_options(&mut image.layout, self);

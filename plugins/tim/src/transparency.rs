@@ -1,6 +1,6 @@
 //! The colour key and the STP bit.
 
-use psxmill_sdk::{Colors, Image, Owner, Result, Rgba, console::Word, ensure};
+use psxmill_sdk::{Colors, Image, Owner, Result, Rgba, Usage, console::Word, ensure};
 
 /// Which colours get the STP bit.
 #[derive(
@@ -8,7 +8,8 @@ use psxmill_sdk::{Colors, Image, Owner, Result, Rgba, console::Word, ensure};
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Stp {
-    /// Those that have it, and opaque black, which is not drawn without it.
+    /// Those that have it, and opaque black, which is not drawn without it. If none has it in a new
+    /// texture of a semi-transparent material, all get it.
     #[default]
     Keep,
     /// Every colour that is drawn.
@@ -53,6 +54,12 @@ pub fn clear_key(image: &mut Image, key: [u8; 3]) -> Result<()> {
         image.colors.clear_key(key);
     }
     Ok(())
+}
+
+/// Whether a semi-transparent face samples the image, and would come out opaque all the same.
+pub fn would_not_blend(image: &Image) -> bool {
+    let blends = |word: &Word| word.stp() && *word != Word::BLACK;
+    image.layout.usage.has(Usage::BLENDED) && !image.colors.to_words().iter().any(blends)
 }
 
 /// Whether a step has left this mark on the image.

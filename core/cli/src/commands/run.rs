@@ -83,7 +83,12 @@ pub fn convert(global: &Global, args: Convert) -> Result<Status, Fault> {
     let project = Project::converting(conversion, Path::new("."), super::catalog(global)?)?;
     let run = Run { threads: global.jobs, force, ..Run::default() };
     let stopper = run.stopper.clone();
-    let _ = ctrlc::set_handler(move || stopper.stop());
+    let _ = ctrlc::set_handler(move || {
+        stopper.stop();
+        // Time for plugins to end the programs that they started. One that hangs is not waited for.
+        thread::sleep(Duration::from_secs(1));
+        std::process::exit(Status::Interrupted as i32);
+    });
 
     let (mut reporter, has_failed) =
         (Reporter::new(Voice::Convert, false), Rc::new(Cell::new(false)));

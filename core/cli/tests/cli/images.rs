@@ -73,3 +73,23 @@ fn a_direct_tim_keeps_its_place_and_gains_one_for_its_palette() {
     convert(&sandbox, "packed.tim again.tim --steps palette,vram");
     assert_eq!(sandbox.read("again.tim"), sandbox.read("packed.tim"));
 }
+
+#[test]
+fn a_semi_transparent_material_makes_its_new_texture_blend() {
+    let sandbox = Sandbox::new();
+    let texture = crate::support::checkout().join("watch-examples/props/crate.png");
+    let blending = |opacity: &str| {
+        sandbox.copy_in(&texture, "glass.png");
+        sandbox.write("a.mtl", format!("newmtl glass\nd {opacity}\nmap_Kd glass.png"));
+        sandbox.write(
+            "a.obj",
+            "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl glass\nf 1/1 2/1 3/1",
+        );
+        sandbox.ok(&["convert", "a.obj", "a.tmd", "--force"]);
+        let tim = psxmill_sdk::testing::Bench::of::<psxmill_tim::Tim>()
+            .read("a.tim", sandbox.read("glass.tim"));
+        let words = tim.unwrap().image().unwrap().to_words(0);
+        words.iter().filter(|word| word.stp()).count() as f32 / words.len() as f32
+    };
+    assert_eq!([blending("1"), blending("0.5")], [0.0, 1.0]);
+}

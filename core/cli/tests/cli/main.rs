@@ -1,7 +1,5 @@
 //! The real program, used as its users do.
 
-mod example;
-mod images;
 #[path = "../sampling/mod.rs"]
 mod sampling;
 #[path = "../support/mod.rs"]
@@ -10,7 +8,10 @@ mod support;
 mod authoring;
 mod capture;
 mod commands;
+mod example;
+mod images;
 mod meshbin;
 mod previews;
 mod promises;
 mod sony;
+mod states;

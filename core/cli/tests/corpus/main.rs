@@ -2,15 +2,15 @@
 //!
 //! `PSXMILL_CORPUS=FOLDER cargo test -p psxmill --test corpus`
 
-mod header;
-mod images;
-mod linking;
 #[path = "../sampling/mod.rs"]
 mod sampling;
 #[path = "../support/mod.rs"]
 mod support;
 
 mod gltf;
+mod header;
+mod images;
+mod linking;
 mod meshbin;
 mod previews;
 mod quads;
@@ -19,7 +19,6 @@ mod sony;
 use std::path::PathBuf;
 
 /// A file or folder in the corpus.
-#[allow(dead_code)]
 fn corpus(path: &str) -> PathBuf {
     let root =
         std::env::var_os("PSXMILL_CORPUS").expect("PSXMILL_CORPUS names the corpus's folder");
@@ -27,7 +26,6 @@ fn corpus(path: &str) -> PathBuf {
 }
 
 /// The files below a folder of the corpus that have this extension, in any letter case.
-#[allow(dead_code)]
 fn corpus_files(folder: &str, extension: &str) -> Vec<PathBuf> {
     let mut files = support::files_below(&corpus(folder));
     files

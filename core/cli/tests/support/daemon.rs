@@ -67,8 +67,8 @@ impl Daemon {
         events.find(|event| event["event"] == kind && event["path"] == path);
     }
 
-    #[cfg(target_os = "linux")]
-    pub fn signal_worker(&self, name: &str) {
+    /// The id of the worker's process, on Linux.
+    pub fn worker(&self) -> u32 {
         let parent = format!("\nPPid:\t{}\n", self.child.id());
         let is_child = |pid: &u32| {
             std::fs::read_to_string(format!("/proc/{pid}/status"))
@@ -78,7 +78,7 @@ impl Daemon {
             .unwrap()
             .flatten()
             .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        signal(name, pids.find(is_child).unwrap());
+        pids.find(is_child).unwrap()
     }
 
     /// Kills the supervisor, and says whether the worker ended too: it holds the other end of the pipe.

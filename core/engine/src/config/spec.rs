@@ -64,7 +64,14 @@ impl Spec {
         let root = DeTable::parse(text).map_err(|error| {
             let span = error.span().unwrap_or_default();
             let after_backslash = text.get(..span.start).is_some_and(|text| text.ends_with('\\'));
-            let advice = if after_backslash { "; write paths with `/`" } else { "" };
+            // Word processors and web pages bring characters that look like those of TOML.
+            let mut nearby = text.get(span.start..).unwrap_or_default().chars().take(2);
+            let advice = match nearby.find(|c| matches!(c, '\u{a0}' | '\u{2018}'..='\u{201d}')) {
+                _ if after_backslash => "; write paths with `/`",
+                Some('\u{a0}') => "; this is a no-break space",
+                Some(_) => "; write straight quotes",
+                None => "",
+            };
             Problem::new(span.start..span.end.max(1), format!("{}{advice}", error.message()))
         })?;
         let mut spec = Self::default();
@@ -112,6 +119,11 @@ fn stage(name: At<String>, node: &Node) -> Parsed<StageSpec> {
                 let value = json(node)?.as_f64();
                 let value = value.ok_or_else(|| wrong_type(&key, node, "a number of seconds"))?;
                 stage.timeout = Some(At { value, span: node.span() });
+            }
+            "plugin_dirs" | "read_roots" => {
+                return Err(
+                    key.problem(format!("`{}` belongs above the first `[stage.NAME]`", key.value))
+                );
             }
             "override" => {
                 let all = node.get_ref().as_array().map_or(std::slice::from_ref(node), |all| all);

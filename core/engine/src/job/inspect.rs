@@ -12,7 +12,7 @@ use crate::{
 
 /// Decodes the first input of the project's first stage.
 pub fn inspect(project: Project) -> Result<Inspection> {
-    let shop = &Workshop::new(project, 1, 0);
+    let shop = &Workshop::new(project, 1, 0, Arc::default());
     let task = &Arc::new(Task::new(JobId { node: 0, key: Key::default() }, Vec::new()));
     let mut run = Run::new(shop, task, Reason::New);
     let (stage, name) = (run.stage, &run.stage.inputs[0]);

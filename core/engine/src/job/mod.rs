@@ -45,7 +45,7 @@ pub struct Workshop {
     pub flight: Option<Flight>,
     pub benches: Vec<Bench>,
     pub images: sidecars::ImageCache,
-    pub is_stopping: AtomicBool,
+    pub is_stopping: Arc<AtomicBool>,
 }
 
 /// The task that a thread is running, and since when.
@@ -131,12 +131,11 @@ pub fn run(shop: &Workshop, task: &Arc<Task>, reason: Reason) -> Outcome {
         return Outcome::Cancelled;
     }
     let (start, thread) = (Instant::now(), rayon::current_thread_index().unwrap_or(0));
-    let name = task.name(&shop.project);
-    tracing::debug!(stage = name.stage, node = name.number, key = ?name.key, %reason, "running");
+    tracing::debug!(job = ?task.id.name(&shop.project), %reason, "running");
     let sit = |seated: bool| {
-        shop.flight
-            .iter()
-            .for_each(|flight| flight.seat(thread, if seated { hash::of_value(&name) } else { 0 }));
+        if let Some(flight) = &shop.flight {
+            flight.seat(thread, if seated { shop.seat_number(&task.id) } else { 0 });
+        }
         *shop.benches[thread].lock() = seated.then(|| (task.clone(), start));
     };
     sit(true);
@@ -188,17 +187,27 @@ fn overtime(plugin: &str, stage: &Stage) -> String {
 }
 
 impl Workshop {
-    pub fn new(project: Project, threads: usize, session: u64) -> Self {
+    pub fn new(
+        project: Project,
+        threads: usize,
+        session: u64,
+        is_stopping: Arc<AtomicBool>,
+    ) -> Self {
         let home = project.file.as_ref().map(|file| &file.home);
         Self {
             blobs: home.map_or(Blobs::Memory(Mutex::default()), |home| Blobs::Folder(home.blobs())),
             flight: home.map(Flight::open),
             benches: (0..threads).map(|_| Mutex::default()).collect(),
             images: Default::default(),
-            is_stopping: AtomicBool::new(false),
+            is_stopping,
             session,
             project,
         }
+    }
+
+    /// What stands for a job in the flight recorder.
+    pub fn seat_number(&self, id: &JobId) -> Hash {
+        hash::of_value(&id.name(&self.project))
     }
 
     /// A conversion has none.
@@ -229,10 +238,6 @@ impl Task {
             cancelled,
             progress,
         }
-    }
-
-    pub fn name(&self, project: &Project) -> JobName {
-        self.id.name(project)
     }
 
     fn is_cancelled(&self, shop: &Workshop) -> bool {
@@ -339,7 +344,7 @@ impl<'a> Run<'a> {
             let record = self
                 .task
                 .record_of_fault(self.shop, |plugin| format!("{plugin}: the plugin crashed"));
-            flight.last_words(Some((&self.task.name(&self.shop.project), &record)));
+            flight.last_words(Some((&self.task.id.name(&self.shop.project), &record)));
         }
     }
 

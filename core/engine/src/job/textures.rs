@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use psxmill_sdk::{Asset, Image, Kinds, Layout, Model, Name, Result, Texture, TextureSource, bail};
+use psxmill_sdk::{
+    Asset, Blend, Image, Kinds, Layout, Model, Name, Result, Texture, TextureSource, Usage, bail,
+    mesh::Pool,
+};
 
 use super::{Finished, Run, call::Subject};
 use crate::{
@@ -75,20 +78,21 @@ impl Run<'_> {
             return Ok(vec![]);
         };
         let by_recipe = stage.fed.as_ref().is_some_and(|fed| fed.by_recipe);
-        let mut used = vec![false; model.materials.len()];
-        model.faces.iter().for_each(|face| used[face.material as usize] = true);
-        let used = model
-            .materials
-            .iter()
-            .zip(used)
-            .filter_map(|(material, used)| material.texture.filter(|_| used));
-        let mut needs: Vec<Need> = Vec::new();
-        for texture in used.map(|i| &model.textures[i as usize]) {
-            let wanted = |id: &&String| {
-                !(by_recipe && texture.stated_sampler.is_some()
-                    || needs.iter().any(|n| n.id == **id))
+        let mut is_used = vec![false; model.materials.len()];
+        model.faces.iter().for_each(|face| is_used[face.material as usize] = true);
+        let used = model.materials.iter().zip(is_used).filter(|(_, is_used)| *is_used);
+        let (mut needs, mut ids) = (Vec::<Need>::new(), Pool::default());
+        for (material, _) in used {
+            let Some(texture) = material.texture.map(|i| &model.textures[i as usize]) else {
+                continue;
             };
-            let Some(id) = id_of(texture).filter(wanted).cloned() else { continue };
+            let is_wanted = !(by_recipe && texture.stated_sampler.is_some());
+            let Some(id) = id_of(texture).filter(|_| is_wanted).cloned() else { continue };
+            let usage = if material.blend == Blend::Opaque { Usage::NONE } else { Usage::BLENDED };
+            if let Some(need) = needs.get_mut(ids.index(id.clone()) as usize) {
+                need.usage = need.usage.or(usage);
+                continue;
+            }
             let (name, content) = match &texture.source {
                 TextureSource::Embedded(image) => {
                     let name = Name { stem: id.clone(), ..item.name.clone() };
@@ -99,7 +103,7 @@ impl Run<'_> {
                     Content::Source(Role::Texture),
                 ),
             };
-            needs.push(Need { id, stage: stage.name.clone(), name, content });
+            needs.push(Need { id, stage: stage.name.clone(), name, content, usage });
         }
         Ok(needs)
     }

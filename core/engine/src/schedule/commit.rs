@@ -110,8 +110,8 @@ impl Engine {
                 Err(Hitch::Overtaken)
             };
         };
-        if metadata.is_dir() {
-            return Err(refuse(format!("{path} is a folder")));
+        if !metadata.is_file() && !metadata.is_symlink() {
+            return Err(refuse(format!("{path} is a folder or a device, and is not replaced")));
         }
         let stamp = Stamp::of(&metadata);
         let there = match (owned, &output.content) {

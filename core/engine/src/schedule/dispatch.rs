@@ -1,18 +1,20 @@
 //! Handing jobs to the pool, and taking in what comes back.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::sync::Arc;
 
 use crossbeam_channel::Sender;
 
 use super::{Engine, Message, board::Next, commit::Hitch};
 use crate::{
-    Event, hash,
+    Event,
     job::{self, JobId, Outcome, Task, Verdict, Work, Workshop},
     state::{Fact, Reason, Record, Report},
 };
 
 /// Most checks are a few `stat` calls, so they travel in batches.
 const BATCH: usize = 64;
+/// Enough tickets for a thread never to starve. More would only take memory.
+const AHEAD: usize = 4 * BATCH;
 
 /// A task on its way through the pool.
 pub struct Ticket {
@@ -32,7 +34,12 @@ impl Engine {
     /// Starts every job that can go.
     pub(super) fn dispatch(&mut self) {
         let mut batch = Vec::new();
-        while let Some(next) = (!self.is_running_alone).then(|| self.board.next()).flatten() {
+        let most = AHEAD * self.pool.current_num_threads();
+        // Topping up with less than a batch would send the checks one by one.
+        let has_room = !self.is_running_alone && self.running + BATCH <= most;
+        while let Some(next) =
+            (has_room && self.running < most).then(|| self.board.next()).flatten()
+        {
             let mut task = match next {
                 Next::Check(task) => task,
                 Next::Retired(id, record) => {
@@ -40,10 +47,9 @@ impl Engine {
                     continue;
                 }
             };
-            let suspects = &mut self.run.restart.suspects;
-            let name =
-                (!suspects.is_empty()).then(|| hash::of_value(&task.name(&self.shop.project)));
-            task.alone = name.is_some_and(|name| suspects.contains(&name));
+            let suspects = &self.run.restart.suspects;
+            task.alone =
+                !suspects.is_empty() && suspects.contains(&self.shop.seat_number(&task.id));
             if self.forced.as_mut().is_some_and(|forced| forced.insert(task.id.clone())) {
                 task.forced = Some(Reason::Forced);
             }
@@ -147,7 +153,7 @@ impl Engine {
             }
         }
         let Work { record, notes, took, found_state_lost, .. } = *work;
-        self.ran += 1;
+
         if !changed.is_empty() {
             self.tell(Event::Wrote { source: subject, outputs: changed.clone(), took });
         }
@@ -155,12 +161,11 @@ impl Engine {
         let is_repeat = previous.is_some_and(|old| {
             old.failed_in == Some(shop.session) && old.reports == record.reports
         });
-        // A half-saved file is tried again before its failure is told, and so is a damaged cache.
-        if !(is_repeat && record.reason == Reason::Retry) {
-            self.untold.insert(
-                task.id.clone(),
-                notes.into_iter().chain(record.reports.iter().cloned()).collect(),
-            );
+        // Running into the same obstacle again is no news. What is news waits for the job to settle,
+        // since a half-saved file is about to be tried again.
+        if !(is_repeat && record.reason == Reason::Retry) || task.forced.is_some() {
+            self.ran += 1;
+            self.untold.insert(task.id.clone(), [notes, record.reports.clone()].concat());
         }
         if found_state_lost && !is_repeat {
             self.board.suspect_all(None);
@@ -179,14 +184,10 @@ impl Engine {
     fn book(&mut self, id: &JobId, old: Option<Arc<Record>>, new: Option<&Arc<Record>>) {
         self.ledger.replace(id.name(&self.shop.project), old.as_deref(), new);
         // A job that was refused an output's path may have it now.
-        for output in old
-            .iter()
-            .flat_map(|old| &old.outputs)
-            .filter(|_| !self.board.failing.is_empty())
-            .cloned()
-            .collect::<Vec<_>>()
-        {
-            if self.board.writers.at(&output.path).next().is_none() {
+        for output in old.iter().flat_map(|old| &old.outputs) {
+            if !self.board.failing.is_empty()
+                && self.board.writers.at(&output.path).next().is_none()
+            {
                 self.board.suspect_readers(&output.path);
             }
         }
@@ -217,20 +218,13 @@ impl Engine {
         }
         if self.board.give_back(id) {
             self.done += 1;
-            self.run.restart.suspects.retain(|suspect| {
-                !ticket.task.alone || *suspect != hash::of_value(&id.name(&self.shop.project))
-            });
-            self.untold
-                .remove(id)
-                .into_iter()
-                .flatten()
-                .for_each(|report| self.tell(report.into()));
+            if ticket.task.alone {
+                self.run.restart.suspects.retain(|suspect| *suspect != self.shop.seat_number(id));
+            }
+            for report in self.untold.remove(id).unwrap_or_default() {
+                self.tell(report.into());
+            }
         }
-    }
-
-    /// Asks every job to stop.
-    pub(super) fn cancel_all(&self) {
-        self.shop.is_stopping.store(true, Ordering::Relaxed);
     }
 
     /// The failures that stand.

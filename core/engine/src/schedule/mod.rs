@@ -7,16 +7,14 @@ mod index;
 mod ledger;
 mod reconcile;
 mod routes;
+mod run;
 mod serve;
 
 use std::{
     collections::BTreeSet,
     fs,
     num::NonZero,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -24,6 +22,7 @@ use crossbeam_channel::{Receiver, Sender};
 use foldhash::{HashMap, HashSet};
 
 pub(crate) use self::commit::prune;
+pub use self::run::{Ending, Run, Stopper};
 use self::{
     board::Board,
     dispatch::{Return, Ticket},
@@ -32,39 +31,12 @@ use self::{
 use crate::{
     Event, Fault, Project,
     job::{JobId, Work, Workshop},
-    state::{self, Journal, Lock, Mailbox, Report, Restart, Turn},
+    state::{self, Journal, Lock, Mailbox, Report, Turn},
     watch::Watcher,
 };
 
 /// How long a job has to stop once it is asked to, before it counts as hung.
 const GRACE: Duration = Duration::from_secs(1);
-
-/// How to run a project.
-#[derive(Clone, Default)]
-pub struct Run {
-    /// One for each core if not set.
-    pub threads: Option<NonZero<usize>>,
-    /// Run every job whatever the state says; in a conversion, replace sidecars that differ.
-    pub force: bool,
-    pub restart: Restart,
-    pub stopper: Stopper,
-}
-
-/// Ends a run from another thread.
-#[derive(Clone)]
-pub struct Stopper(Arc<AtomicBool>, Sender<Message>, Receiver<Message>);
-
-/// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    /// All that can be built is built.
-    Done {
-        failing: usize,
-    },
-    Stopped,
-    /// A new process has to take over: the pipeline or a plugin changed, or a job hangs.
-    Restart,
-}
 
 pub(crate) enum Message {
     Returned(Vec<(Ticket, Return)>),
@@ -170,12 +142,7 @@ impl Engine {
         lock: Option<Lock>,
         listener: Box<dyn FnMut(Event)>,
     ) -> Result<Self, Fault> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(run.threads.map_or(0, NonZero::get))
-            .thread_name(|i| format!("job-{i}"))
-            .stack_size(16 << 20)
-            .build()
-            .map_err(|error| Fault(format!("the threads cannot be started: {error}")))?;
+        let pool = pool(&project, run.threads)?;
         let (mut ledger, mut records) = Default::default();
         if let Some(file) = &project.file {
             let _ = fs::remove_dir_all(file.home.staging());
@@ -193,13 +160,17 @@ impl Engine {
         for (library, why) in &project.catalog.rejected {
             said.push(Event::warning(project.disk.path_of(library), format!("not loaded: {why}")));
         }
-        let shop =
-            Arc::new(Workshop::new(project, pool.current_num_threads(), run.restart.session));
+        let shop = Arc::new(Workshop::new(
+            project,
+            pool.current_num_threads(),
+            run.restart.session,
+            run.stopper.flag.clone(),
+        ));
         let mut engine = Self {
             board: Board::new(shop.clone(), records),
             forced: (run.force && !run.restart.is_restart).then(HashSet::default),
-            inbox: run.stopper.2.clone(),
-            outbox: run.stopper.1.clone(),
+            inbox: run.stopper.inbox.clone(),
+            outbox: run.stopper.outbox.clone(),
             mailbox: None,
             watcher: None,
             sources: BTreeSet::new(),
@@ -281,6 +252,8 @@ impl Engine {
         wake: Option<Instant>,
         mut on_disk: impl FnMut(&mut Self, notify::Result<notify::Event>),
     ) -> Result<(), Ending> {
+        // This does nothing unless this thread is the pool.
+        while self.pool.yield_now() == Some(rayon::Yield::Executed) {}
         let next_check = (self.running > 0).then(|| Instant::now() + GRACE / 10);
         let first = match wake.into_iter().chain(next_check).min() {
             Some(deadline) => self.inbox.recv_deadline(deadline).ok(),
@@ -329,7 +302,7 @@ impl Engine {
 
     /// Lets the running jobs stop, and leaves the state ready for the next process.
     fn wind_down(&mut self, ending: Ending) -> Ending {
-        self.cancel_all();
+        self.run.stopper.stop();
         let deadline = Instant::now() + GRACE / 2;
         while let Some(message) =
             (self.running > 0).then(|| self.inbox.recv_deadline(deadline).ok()).flatten()
@@ -411,24 +384,20 @@ impl Engine {
     }
 }
 
+fn pool(project: &Project, threads: Option<NonZero<usize>>) -> Result<rayon::ThreadPool, Fault> {
+    let pool =
+        rayon::ThreadPoolBuilder::new().thread_name(|i| format!("job-{i}")).stack_size(16 << 20);
+    // Starting threads takes as long as converting one small file. Windows gives the main thread
+    // too little stack to do without them.
+    let is_one_file = matches!(&project.pipeline.stages[..], [only] if only.inputs.len() == 1 && only.files.is_empty());
+    let pool = if is_one_file && cfg!(unix) && rayon::current_thread_index().is_none() {
+        pool.num_threads(1).use_current_thread()
+    } else {
+        pool.num_threads(threads.map_or(0, NonZero::get))
+    };
+    pool.build().map_err(|error| Fault(format!("the threads cannot be started: {error}")))
+}
+
 fn state_fault(error: std::io::Error) -> Fault {
     Fault(format!("{} cannot be written: {error}", state::FOLDER))
-}
-
-impl Default for Stopper {
-    fn default() -> Self {
-        let (sender, receiver) = crossbeam_channel::unbounded();
-        Self(Arc::default(), sender, receiver)
-    }
-}
-
-impl Stopper {
-    pub fn stop(&self) {
-        self.0.store(true, Ordering::Relaxed);
-        let _ = self.1.send(Message::Stop);
-    }
-
-    pub fn is_set(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
 }

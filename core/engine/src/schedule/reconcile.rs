@@ -1,9 +1,9 @@
 //! The one step that compares the disk with the state. Start-up, an event, an overflow and a poll
 //! all come here, each for no more of the tree than it must.
 
-use std::{collections::BTreeSet, ops::Bound, sync::atomic::Ordering};
+use std::{collections::BTreeSet, ops::Bound};
 
-use super::{Engine, board::Status, index::listing_topic, ledger::Ledger, routes};
+use super::{Engine, index::listing_topic, ledger::Ledger, routes};
 use crate::{
     Event, Project,
     disk::{Stamp, Visitor, start_of},
@@ -41,6 +41,10 @@ impl Engine {
         let may_be_source =
             patterns().any(|files| files.matches(path).is_some() || files.may_lie_in(path));
         if may_be_source {
+            if self.running > 0 {
+                routes::of_source(&shop.project.pipeline, path)
+                    .for_each(|offer| self.board.cancel(&offer));
+            }
             let found = self.scan([path].into_iter());
             let below = self.sources.range::<str, _>((
                 Bound::Included(&*format!("{path}/")),
@@ -51,12 +55,9 @@ impl Engine {
             self.update_sources(found, gone);
         }
         for id in self.readers_of(path) {
-            let is_own_source = self.board.source_of(&id) == Some(path);
-            let Some(job) = self.board.suspect(&id) else { continue };
-            // Without a change time, a file that is restored with its old time and size looks untouched.
-            job.doubts_stamps |= cfg!(not(unix));
-            if let (Status::Taken { task, .. }, true) = (&job.status, is_own_source) {
-                task.cancelled.store(true, Ordering::Relaxed);
+            if let Some(job) = self.board.suspect(&id) {
+                // Without a change time, a file that is restored with its old time and size looks untouched.
+                job.doubts_stamps |= cfg!(not(unix));
             }
         }
         let writers = self.board.writers.under(path);

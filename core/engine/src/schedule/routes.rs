@@ -92,8 +92,11 @@ fn requests<'a>(
         }
         let is_embedded = !matches!(need.content, Content::Source(_));
         let source_hash = if is_embedded { model.source_hash } else { 0 };
-        let item =
-            Item { usage: stage.usage, source_hash, ..Item::new(name, need.content.clone()) };
+        let item = Item {
+            usage: stage.usage.or(need.usage),
+            source_hash,
+            ..Item::new(name, need.content.clone())
+        };
         Some(into(textures, Key::default, item))
     })
 }

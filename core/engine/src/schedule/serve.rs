@@ -23,8 +23,7 @@ struct Vigil {
     home: Home,
     hints: Hints,
     next_scan: Instant,
-    /// When the present look at everything began.
-    scan_began: Option<Instant>,
+
     /// Whether the user did something since the engine was last idle, and so is owed word of the next.
     owes_idle: bool,
 }
@@ -54,15 +53,14 @@ impl Engine {
         if !poll {
             engine.listen();
         }
-        let now = Instant::now();
+        let began = Instant::now();
+        engine.start();
         let mut vigil = Vigil {
             home,
             hints: Hints::default(),
-            next_scan: now,
-            scan_began: Some(now),
+            next_scan: engine.next_scan(began),
             owes_idle: true,
         };
-        engine.start();
         let mut turn = engine.look_around(&mut vigil);
         while turn.is_ok() {
             turn = engine.turn(&mut vigil);
@@ -79,8 +77,8 @@ impl Engine {
             }
             self.dispatch();
         }
-        let scan =
-            (self.board.busy() == 0 && vigil.scan_began.is_none()).then_some(vigil.next_scan);
+        // A slow job does not put off the next look, but a queue of them does.
+        let scan = (self.running <= self.pool.current_num_threads()).then_some(vigil.next_scan);
         let mut is_blind = false;
         self.receive(vigil.hints.next_due().into_iter().chain(scan).min(), |engine, event| {
             is_blind |= !engine.hear(event, &mut vigil.hints);
@@ -93,9 +91,10 @@ impl Engine {
             self.listen();
         }
         if is_blind || scan.is_some_and(|due| due <= Instant::now()) {
-            vigil.scan_began = Some(Instant::now());
+            let began = Instant::now();
             self.look_around(vigil)?;
             self.look_everywhere();
+            vigil.next_scan = self.next_scan(began);
         }
         for path in vigil.hints.take_due() {
             if self.concerns_setup(&path) {
@@ -109,26 +108,22 @@ impl Engine {
         Ok(())
     }
 
+    /// When to look at everything again: seldom enough that a large project costs little.
+    fn next_scan(&self, last_began: Instant) -> Instant {
+        let (least, factor) = if self.watcher.is_some() { (SAFETY_SCAN, 5000) } else { (POLL, 15) };
+        Instant::now() + least.max(last_began.elapsed() * factor)
+    }
+
     fn is_at_rest(&self, vigil: &Vigil) -> bool {
         let is_serving = self.mailbox.as_ref().is_some_and(Mailbox::is_serving);
         self.board.busy() == 0
             && self.done == 0
             && self.ledger.maybe_orphans.is_empty()
             && !vigil.owes_idle
-            && vigil.scan_began.is_none()
             && !is_serving
     }
 
     fn come_to_rest(&mut self, vigil: &mut Vigil) {
-        if let Some(began) = vigil.scan_began.take() {
-            let only_looked = if self.ran == 0 { began.elapsed() } else { Duration::ZERO };
-            let pause = if self.watcher.is_some() {
-                SAFETY_SCAN.max(only_looked * 2000)
-            } else {
-                POLL.max(only_looked * 4)
-            };
-            vigil.next_scan = Instant::now() + pause;
-        }
         let idle = Event::Idle { ran: self.ran, failing: self.board.failing.len() };
         let has_news = std::mem::take(&mut vigil.owes_idle) || self.ran > 0 || self.has_told;
         self.rest(has_news);

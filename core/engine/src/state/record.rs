@@ -113,6 +113,8 @@ pub struct Need {
     /// Its `dir` is that of the model.
     pub name: Name,
     pub content: Content,
+    /// What this model needs of it, besides what all of its stage do.
+    pub usage: Usage,
 }
 
 /// An output as its job left it.

@@ -86,6 +86,8 @@ impl Usage {
     pub const SAMPLED: Self = Self(1);
     /// If it is indexed, its x has to be on a page boundary.
     pub const PAGE_ALIGNED: Self = Self(2);
+    /// A semi-transparent face samples it, and blends only where it has the STP bit.
+    pub const BLENDED: Self = Self(4);
 
     /// The flags of both.
     pub const fn or(self, other: Self) -> Self {

@@ -32,6 +32,7 @@ fn the_constants_are_the_same() {
         ("OF_FACE", Owner::Face as u32),
         ("SAMPLED", Usage::SAMPLED.0),
         ("PAGE_ALIGNED", Usage::PAGE_ALIGNED.0),
+        ("BLENDED", Usage::BLENDED.0),
         ("UV_NORMALISED", UvKind::Normalised as u32),
         ("UV_TEXELS", UvKind::Texels as u32),
         ("LIGHTING_UNSTATED", Lighting::Unstated as u32),

@@ -96,7 +96,7 @@ fn ctrl_c_ends_watch_cleanly() {
 fn a_worker_that_is_killed_is_replaced() {
     let sandbox = tricks(&[]);
     let (mut daemon, _) = sandbox.watch(&[]);
-    daemon.signal_worker("KILL");
+    crate::support::signal("KILL", daemon.worker());
     sandbox.write("in/a.txt", "say 1");
     daemon.after("wrote", "out/a.txt");
 }

@@ -147,10 +147,10 @@ fn files_that_change_during_their_job_while_others_go_on() {
     sandbox.write("go", "");
     daemon.until(|_| contents(&sandbox, "out") == ["quick.txt=q", "slow.txt=2"]);
 
-    sandbox.write("in/slow.txt", "touch again\ndawdle");
+    sandbox.write("in/new.txt", "touch again\ndawdle");
     await_file(&sandbox, "again");
-    sandbox.write("in/slow.txt", "say 3");
-    assert_eq!(daemon.after("wrote", "out/slow.txt").paths("failed"), [""; 0]);
+    sandbox.write("in/new.txt", "say 3");
+    assert_eq!(daemon.after("wrote", "out/new.txt").paths("failed"), [""; 0]);
 }
 
 #[test]
@@ -216,12 +216,12 @@ fn links_and_link_cycles() {
 fn twenty_thousand_files_at_once() {
     let sandbox = tricks(&[]);
     let (mut daemon, _) = sandbox.watch(&[]);
-    daemon.signal_worker("STOP");
+    crate::support::signal("STOP", daemon.worker());
     (0..20_000).for_each(|i| {
         sandbox.write(format!("in/{i}.{}", if i % 20 == 19 { "txt" } else { "other" }), "say 1")
     });
     sandbox.write("in/late/a.txt", "say 1");
-    daemon.signal_worker("CONT");
+    crate::support::signal("CONT", daemon.worker());
     daemon.until(|events| events.paths("wrote").len() == 1001);
     sandbox.write("in/late/a.txt", "say 2");
     daemon.until(|_| sandbox.text("out/late/a.txt") == "2");

@@ -1,15 +1,15 @@
-//! The jobs there are, and which of them can go next. Nothing here touches the disk.
+//! The jobs there are, and what is on offer to them. Nothing here touches the disk.
 //!
-//! A job exists for as long as something offers it an input. It waits only for the jobs that can
-//! still change that input or its textures, so there is no barrier but a gather's.
+//! A job exists for as long as something offers it an input.
+
+mod ready;
 
 use std::{
     collections::{BTreeSet, VecDeque},
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
 };
 
 use foldhash::HashMap;
-use psxmill_sdk::Usage;
 
 use super::{
     index::{Index, listing_topic, texture_topic},
@@ -18,7 +18,7 @@ use super::{
 use crate::{
     config::{NodeId, Pipeline},
     job::{Finished, JobId, Task, Workshop},
-    state::{Content, Fact, Item, JobName, Key, Reason, Record, texture_key},
+    state::{Content, Fact, Item, JobName, Key, Reason, Record},
 };
 
 pub struct Board {
@@ -80,11 +80,6 @@ pub enum Next {
     Retired(JobId, Option<Arc<Record>>),
 }
 
-enum Blocker {
-    Job(JobId),
-    Node(NodeId),
-}
-
 impl Board {
     pub fn new(shop: Arc<Workshop>, dormant: HashMap<JobName, Arc<Record>>) -> Self {
         let nodes = shop.project.pipeline.nodes.iter().map(|_| NodeState::default()).collect();
@@ -123,6 +118,17 @@ impl Board {
 
     pub fn has_input(&self, id: &JobId) -> bool {
         self.pipeline().nodes[id.node].gathers || self.nodes[id.node].inputs.contains_key(&id.key)
+    }
+
+    /// Has the jobs stop that are at work on a source which has changed since.
+    pub fn cancel(&self, offer: &Offer) {
+        let job = self
+            .jobs
+            .get(&self.taker(offer))
+            .filter(|_| !self.pipeline().nodes[offer.node].gathers);
+        if let Some(Status::Taken { task, .. }) = job.map(|job| &job.status) {
+            task.cancelled.store(true, Ordering::Relaxed);
+        }
     }
 
     /// The source of the job's input, unless it is a gather.
@@ -188,27 +194,6 @@ impl Board {
         for id in self.readers.at(topic).cloned().collect::<Vec<_>>() {
             self.suspect(&id);
         }
-    }
-
-    /// The next job that waits for nothing.
-    pub fn next(&mut self) -> Option<Next> {
-        while let Some(id) = self.queue.pop_front() {
-            let inputs = self.inputs_of(&id);
-            match self.blocker(&id, &inputs) {
-                Some(Blocker::Node(node)) => self.nodes[node].waiters.push(id),
-                Some(Blocker::Job(other)) => self.jobs.entry(other).or_default().waiters.push(id),
-                None if self.has_input(&id) => {
-                    return Some(Next::Check(Box::new(self.task(id, inputs))));
-                }
-                None => {
-                    let record = self.set_record(&id, None);
-                    self.release(&id);
-                    self.jobs.remove(&id);
-                    return Some(Next::Retired(id, record));
-                }
-            }
-        }
-        None
     }
 
     pub fn take(&mut self, task: &Arc<Task>) {
@@ -348,90 +333,5 @@ impl Board {
             (Some(_), false) => drop(self.failing.remove(id)),
             (None, _) => {}
         }
-    }
-
-    /// Empty for a gather that cannot go yet, so that waiting costs nothing.
-    fn inputs_of(&self, id: &JobId) -> Vec<(Key, Arc<Item>)> {
-        let inputs = &self.nodes[id.node].inputs;
-        if !self.pipeline().nodes[id.node].gathers {
-            return inputs.get(&id.key).map(|slot| self.candidates(id, slot)).unwrap_or_default();
-        }
-        if self.busy_ancestor(id.node).is_some() {
-            return Vec::new();
-        }
-        let mut all: Vec<_> =
-            inputs.iter().map(|(key, slot)| (key.clone(), slot.items[0].0.clone())).collect();
-        all.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        all
-    }
-
-    /// One item for each source on offer, best first, each with all that is asked of any.
-    fn candidates(&self, id: &JobId, slot: &Slot) -> Vec<(Key, Arc<Item>)> {
-        if let [(item, _)] = &slot.items[..] {
-            return vec![(id.key.clone(), item.clone())];
-        }
-        let stage = self.pipeline().stage_of(id.node);
-        let usage = slot.items.iter().map(|(item, _)| item.usage).fold(Usage::NONE, Usage::or);
-        let mut items: Vec<Item> =
-            slot.items.iter().map(|(item, _)| Item { usage, ..Item::clone(item) }).collect();
-        items.sort_by_cached_key(|item| {
-            (stage.rank(item), item.name.source.clone(), item.name.key())
-        });
-        items.dedup_by(|later, first| later.name.source == first.name.source);
-        items.into_iter().map(|item| (id.key.clone(), Arc::new(item))).collect()
-    }
-
-    fn blocker(&self, id: &JobId, inputs: &[(Key, Arc<Item>)]) -> Option<Blocker> {
-        self.upstream_blocker(id).or_else(|| {
-            let mut needs = inputs.iter().flat_map(|(_, item)| &item.needs);
-            needs.find_map(|need| {
-                let first = self.pipeline().stage_named(&need.stage)?.nodes[0];
-                self.chain(first, &texture_key(&need.name)).find_map(|id| self.unsettled(&id))
-            })
-        })
-    }
-
-    /// What can still change the input of job `id`.
-    fn upstream_blocker(&self, id: &JobId) -> Option<Blocker> {
-        let (node, stage) = (&self.pipeline().nodes[id.node], self.pipeline().stage_of(id.node));
-        let slot = self.nodes[id.node].inputs.get(&id.key);
-        // A model that is still being read may yet ask for this texture, or for more of it.
-        let may_be_asked_for = stage.fed.as_ref().is_some_and(|fed| {
-            let usages = slot.iter().flat_map(|slot| &slot.items).map(|(item, _)| item.usage);
-            node.number == 0 && usages.fold(Usage::NONE, Usage::or) != fed.usage
-        });
-        if node.gathers || may_be_asked_for {
-            return self.busy_ancestor(id.node).map(Blocker::Node);
-        }
-        self.unsettled(slot?.producer.as_ref()?)
-    }
-
-    /// Job `id` if it is not settled, or else what can still unsettle it.
-    fn unsettled(&self, id: &JobId) -> Option<Blocker> {
-        match self.jobs.get(id)?.status {
-            Status::Settled => self.upstream_blocker(id),
-            _ => Some(Blocker::Job(id.clone())),
-        }
-    }
-
-    fn busy_ancestor(&self, node: NodeId) -> Option<NodeId> {
-        self.pipeline().nodes[node]
-            .ancestors
-            .iter()
-            .copied()
-            .find(|&node| self.nodes[node].busy > 0)
-    }
-
-    fn task(&mut self, id: JobId, inputs: Vec<(Key, Arc<Item>)>) -> Task {
-        let mut task = Task::new(id, inputs);
-        for need in task.inputs.iter().flat_map(|(_, item)| &item.needs) {
-            let key = texture_key(&need.name);
-            task.textures
-                .insert((need.stage.clone(), key.clone()), self.finished(&need.stage, &key));
-        }
-        let job = self.jobs.entry(task.id.clone()).or_default();
-        (task.previous, task.forced) = (job.record.clone(), job.forced.take());
-        task.doubts_stamps = std::mem::take(&mut job.doubts_stamps);
-        task
     }
 }
