@@ -5,8 +5,10 @@ use std::{fs, io::Write, thread, time::Duration};
 use super::{PIPELINE, await_file, build, contents, tricks};
 use crate::support::Sandbox;
 
+type Scene = fn(&Sandbox, &mut dyn FnMut(&[&str]));
+
 /// Runs a scene with events and again by polling. After each change it has the outputs awaited.
-fn both_ways(files: &[(&str, &str)], scene: fn(&Sandbox, &mut dyn FnMut(&[&str]))) {
+fn both_ways(files: &[(&str, &str)], scene: Scene) {
     for args in [&[][..], &["--poll"]] {
         let sandbox = tricks(files);
         let (mut daemon, _) = sandbox.watch(args);
