@@ -9,7 +9,7 @@ use crate::{
     disk::{Disk, Stamp, refusal},
     hash::{self, Hash},
     path,
-    state::{Fact, in_folder},
+    state::{self, Fact, in_folder},
 };
 
 impl<'a> Run<'a> {

@@ -1,41 +1,60 @@
 //! Which jobs care about which paths.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeMap, ops::Bound};
 
-use crate::{job::JobId, path, state::Key};
+use foldhash::{HashMap, HashSet};
 
-/// Pairs of a folded path and a job. A topic that is no path starts with a NUL.
+use crate::{job::JobId, path};
+
+/// The jobs for each folded path, by folder and then by name: folders are few, and only they need
+/// an order. A topic that is no path starts with a NUL.
 #[derive(Default)]
-pub struct Index(BTreeSet<(Box<str>, JobId)>);
+pub struct Index(BTreeMap<Box<str>, Folder>);
+
+type Folder = HashMap<Box<str>, HashSet<JobId>>;
 
 impl Index {
     pub fn set(&mut self, topic: &str, job: &JobId, cares: bool) {
-        let pair = (path::fold(topic).into(), job.clone());
-        if cares {
-            self.0.insert(pair);
-        } else {
-            self.0.remove(&pair);
+        let topic = path::fold(topic);
+        let (folder, name) = (path::folder(&topic), path::file_name(&topic));
+        match self.0.get_mut(folder) {
+            Some(names) if cares => _ = names.entry(name.into()).or_default().insert(job.clone()),
+            Some(names) => {
+                if names.get_mut(name).is_some_and(|jobs| jobs.remove(job) && jobs.is_empty()) {
+                    names.remove(name);
+                }
+                if names.is_empty() {
+                    self.0.remove(folder);
+                }
+            }
+            None if cares => {
+                let jobs = HashSet::from_iter([job.clone()]);
+                self.0.insert(folder.into(), Folder::from_iter([(name.into(), jobs)]));
+            }
+            None => {}
         }
     }
 
     /// The jobs that care about exactly `topic`.
     pub fn at(&self, topic: &str) -> impl Iterator<Item = &JobId> + use<'_> {
-        let topic: Box<str> = path::fold(topic).into();
-        self.from(topic.clone()).take_while(move |pair| pair.0 == topic).map(|pair| &pair.1)
+        let topic = path::fold(topic);
+        let names = self.0.get(path::folder(&topic));
+        names.and_then(|names| names.get(path::file_name(&topic))).into_iter().flatten()
     }
 
-    /// The pairs for `path` and for everything below it.
-    pub fn under(&self, path: &str) -> impl Iterator<Item = (&str, &JobId)> + use<'_> {
-        let path: Box<str> = path::fold(path).into();
-        let inside: Box<str> = format!("{path}/").into();
-        let at = self.from(path.clone()).take_while(move |pair| pair.0 == path);
-        let below = self.from(inside.clone()).take_while(move |pair| pair.0.starts_with(&*inside));
-        at.chain(below).map(|(path, job)| (&**path, job))
+    /// The jobs that care about `path` or anything below it.
+    pub fn under(&self, path: &str) -> impl Iterator<Item = &JobId> + use<'_> {
+        let folded = path::fold(path);
+        let [first, end] = below(&folded);
+        let deeper = self.0.range::<str, _>((Bound::Included(&*first), Bound::Excluded(&*end)));
+        let folders = self.0.get(&*folded).into_iter().chain(deeper.map(|(_, names)| names));
+        self.at(path).chain(folders.flat_map(Folder::values).flatten())
     }
+}
 
-    fn from(&self, topic: Box<str>) -> impl Iterator<Item = &(Box<str>, JobId)> + use<'_> {
-        self.0.range((topic, JobId { node: 0, key: Key::default() })..)
-    }
+/// The paths below `folder` sort from the first of these up to the second.
+pub fn below(folder: &str) -> [String; 2] {
+    [format!("{folder}/"), format!("{folder}0")]
 }
 
 pub fn texture_topic(stage: &str, key: &str) -> String {

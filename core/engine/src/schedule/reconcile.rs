@@ -1,9 +1,14 @@
 //! The one step that compares the disk with the state. Start-up, an event, an overflow and a poll
 //! all come here, each for no more of the tree than it must.
 
-use std::{collections::BTreeSet, ops::Bound};
+use std::collections::BTreeSet;
 
-use super::{Engine, index::listing_topic, ledger::Ledger, routes};
+use super::{
+    Engine,
+    index::{self, listing_topic},
+    ledger::Ledger,
+    routes,
+};
 use crate::{
     Event, Project,
     disk::{Stamp, Visitor, start_of},
@@ -22,8 +27,8 @@ impl Engine {
         let starts: BTreeSet<&str> = patterns.map(start_of).collect();
         let found = self.scan(starts.into_iter());
         let gone = self.sources.iter().filter(|source| !found.contains(*source)).cloned().collect();
-        self.update_sources(found, gone);
         self.board.suspect_all(None);
+        self.update_sources(found, gone);
     }
 
     /// Looks at `path` and at everything below it.
@@ -32,7 +37,6 @@ impl Engine {
             return self.look_everywhere();
         }
         let shop = self.shop.clone();
-        let disk = &shop.project.disk;
         if self.is_intact(path) {
             return;
         }
@@ -46,10 +50,8 @@ impl Engine {
                     .for_each(|offer| self.board.cancel(&offer));
             }
             let found = self.scan([path].into_iter());
-            let below = self.sources.range::<str, _>((
-                Bound::Included(&*format!("{path}/")),
-                Bound::Excluded(&*format!("{path}0")),
-            ));
+            let [first, end] = index::below(path);
+            let below = self.sources.range(first..end);
             let known = self.sources.get(path).into_iter().chain(below);
             let gone = known.filter(|source| !found.contains(*source)).cloned().collect();
             self.update_sources(found, gone);
@@ -60,13 +62,14 @@ impl Engine {
                 job.doubts_stamps |= cfg!(not(unix));
             }
         }
-        let writers = self.board.writers.under(path);
-        let touched = writers.filter(|(output, _)| {
-            self.ledger
-                .owned(output)
-                .is_none_or(|(owned, stamp)| Stamp::exact(&disk.os(&owned.path)) != Some(*stamp))
-        });
-        for id in touched.map(|(_, id)| id.clone()).collect::<Vec<_>>() {
+        // psxmill's own writing is heard of too, and is no reason for another wave.
+        let is_touched = |id: &&JobId| {
+            let mut outputs = self.board.record(id).into_iter().flat_map(|record| &record.outputs);
+            outputs.any(|output| {
+                path::below(&output.path, path).is_some() && !self.is_intact(&output.path)
+            })
+        };
+        for id in self.board.writers.under(path).filter(is_touched).cloned().collect::<Vec<_>>() {
             self.board.suspect(&id);
         }
     }
@@ -122,7 +125,7 @@ impl Engine {
         let listers = listings
             .iter()
             .flat_map(|(folder, glob)| self.board.readers.at(&listing_topic(folder, glob)));
-        self.board.readers.under(path).map(|(_, id)| id).chain(listers).cloned().collect()
+        self.board.readers.under(path).chain(listers).cloned().collect()
     }
 
     /// Takes note of a change at `path` for the jobs that are running, whose facts are not known

@@ -70,6 +70,7 @@ struct NodeState {
 struct Slot {
     /// Each distinct item, and how many offer it.
     items: Vec<(Arc<Item>, usize)>,
+    /// One of the jobs that offer them, unless that has withdrawn since.
     producer: Option<JobId>,
 }
 
@@ -231,9 +232,15 @@ impl Board {
             let offered = record.as_ref().filter(|_| offering);
             offered.map(|record| routes::of_record(pipeline, id.node, record)).unwrap_or_default()
         };
+        let withdrawn = offers(&old);
+        for offer in &withdrawn {
+            if let Some(slot) = self.nodes[offer.node].inputs.get_mut(&offer.key) {
+                slot.producer.take_if(|producer| producer == id);
+            }
+        }
         // Offering first keeps an unchanged item from ever being absent.
         offers(&new).into_iter().for_each(|offer| self.offer(offer, Some(id)));
-        offers(&old).into_iter().for_each(|offer| self.withdraw(offer));
+        withdrawn.into_iter().for_each(|offer| self.withdraw(offer));
         old.iter().for_each(|record| self.index(id, record, false));
         new.iter().for_each(|record| self.index(id, record, true));
 

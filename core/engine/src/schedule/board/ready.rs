@@ -84,12 +84,16 @@ impl Board {
     fn upstream_blocker(&self, id: &JobId) -> Option<Blocker> {
         let (node, stage) = (&self.pipeline().nodes[id.node], self.pipeline().stage_of(id.node));
         let slot = self.nodes[id.node].inputs.get(&id.key);
-        // A model that is still being read may yet ask for this texture, or for more of it.
-        let may_be_asked_for = stage.fed.as_ref().is_some_and(|fed| {
-            let usages = slot.iter().flat_map(|slot| &slot.items).map(|(item, _)| item.usage);
-            node.number == 0 && !usages.fold(Usage::NONE, Usage::or).has(fed.usage)
-        });
-        if node.gathers || may_be_asked_for {
+        // Models that are still being read may change what is asked of a texture, unless one that
+        // is done asks all that can be asked.
+        let is_undecided = node.number == 0
+            && stage.fed.as_ref().is_some_and(|fed| {
+                !slot.is_some_and(|slot| {
+                    slot.producer.is_some()
+                        && slot.items.iter().any(|(item, _)| item.usage.has(fed.usage))
+                })
+            });
+        if node.gathers || is_undecided {
             return self.busy_ancestor(id.node).map(Blocker::Node);
         }
         self.unsettled(slot?.producer.as_ref()?)
