@@ -168,6 +168,13 @@ impl Events {
         paths
     }
 
+    /// The sources that failed. A crash just as one is told has it told again.
+    pub fn failing(&self) -> Vec<&str> {
+        let mut paths = self.paths("failed");
+        paths.dedup();
+        paths
+    }
+
     /// The messages of the events of one kind, one a line.
     pub fn messages(&self, kind: &str) -> String {
         self.of(kind).filter_map(|event| event["message"].as_str()).collect::<Vec<_>>().join("\n")

@@ -114,7 +114,11 @@ impl<'a> Run<'a> {
     pub(super) fn scratch(&mut self) -> Result<PathBuf> {
         let parent = self.shop.staging().unwrap_or_else(std::env::temp_dir);
         let folder =
-            in_folder(&parent, || tempfile::Builder::new().prefix("psxmill-").tempdir_in(&parent))?;
+            in_folder(&parent, || tempfile::Builder::new().prefix("psxmill-").tempdir_in(&parent));
+        let folder = folder.map_err(|cause| {
+            self.obstacle(state::FOLDER);
+            error!("no scratch folder can be made: {}", state::plainly(&cause))
+        })?;
         self.scratch.push(folder);
         Ok(self.scratch[self.scratch.len() - 1].path().into())
     }

@@ -223,6 +223,8 @@ impl Engine {
             }
             for report in self.untold.remove(id).unwrap_or_default() {
                 self.tell(report.into());
+                // What has been told must not be forgotten in a crash, and told again.
+                self.ledger.flush();
             }
         }
     }

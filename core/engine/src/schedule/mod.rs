@@ -271,7 +271,7 @@ impl Engine {
                 Message::Stop => {}
             }
         }
-        // A failure that has been told must not be forgotten in a crash, and told again.
+
         self.ledger.flush();
         if self.run.stopper.is_set() {
             return Err(self.wind_down(Ending::Stopped));

@@ -29,7 +29,7 @@ fn build_blames_each_fault_on_its_file_and_builds_the_rest() {
     let ran = sandbox.run(&["build", "--json", "-j", "4"]);
     let events = ran.events();
     assert_eq!(ran.status, 1);
-    assert_eq!(events.paths("failed"), FAULTS.map(|(fault, _)| format!("in/{fault}.txt")));
+    assert_eq!(events.failing(), FAULTS.map(|(fault, _)| format!("in/{fault}.txt")));
     for (fault, message) in FAULTS {
         let failure =
             events.0.iter().find(|event| event["path"] == format!("in/{fault}.txt")).unwrap();
@@ -63,7 +63,7 @@ fn a_failing_source_is_reported_on_every_run() {
     let sandbox =
         tricks(&[("in/bad.txt", "nonsense"), ("in/crash.txt", "abort"), ("in/good.txt", "say 1")]);
     for _ in 0..2 {
-        assert_eq!(build(&sandbox, 1).paths("failed"), ["in/bad.txt", "in/crash.txt"]);
+        assert_eq!(build(&sandbox, 1).failing(), ["in/bad.txt", "in/crash.txt"]);
     }
     assert_eq!(contents(&sandbox, "out"), ["good.txt=1"]);
 }

@@ -9,7 +9,7 @@ use super::{Board, Next, Slot, Status};
 use crate::{
     config::NodeId,
     job::{JobId, Task},
-    state::{Item, Key, texture_key},
+    state::{Content, Item, Key, Role, texture_key},
 };
 
 enum Blocker {
@@ -67,6 +67,10 @@ impl Board {
             (stage.rank(item), item.name.source.clone(), item.name.key())
         });
         items.dedup_by(|later, first| later.name.source == first.name.source);
+        // One that is sure to exist leaves the worse ones no part to play.
+        let is_sure = |item: &&Item| item.content != Content::Source(Role::Texture);
+        let worst = items.iter().find(is_sure).map_or(u8::MAX, |item| stage.rank(item));
+        items.retain(|item| stage.rank(item) <= worst);
         items.into_iter().map(|item| (id.key.clone(), Arc::new(item))).collect()
     }
 
@@ -84,14 +88,16 @@ impl Board {
     fn upstream_blocker(&self, id: &JobId) -> Option<Blocker> {
         let (node, stage) = (&self.pipeline().nodes[id.node], self.pipeline().stage_of(id.node));
         let slot = self.nodes[id.node].inputs.get(&id.key);
-        // Models that are still being read may change what is asked of a texture, unless one that
-        // is done asks all that can be asked.
+        // Models that are still being read may change what is asked of a texture, unless all
+        // ask the same, that is all that can be asked, and one of them is done.
         let is_undecided = node.number == 0
             && stage.fed.as_ref().is_some_and(|fed| {
-                !slot.is_some_and(|slot| {
-                    slot.producer.is_some()
-                        && slot.items.iter().any(|(item, _)| item.usage.has(fed.usage))
-                })
+                let items =
+                    slot.iter().filter(|slot| slot.producer.is_some()).flat_map(|slot| &slot.items);
+                let mut requests =
+                    items.map(|(item, _)| item.usage).filter(|usage| *usage != Usage::NONE);
+                !(requests.next().is_some_and(|usage| usage.has(fed.usage))
+                    && requests.next().is_none())
             });
         if node.gathers || is_undecided {
             return self.busy_ancestor(id.node).map(Blocker::Node);
