@@ -201,6 +201,7 @@ fn reason(why: Removal) -> &'static str {
         Removal::Orphaned => "moved to the trash: nothing makes it any more",
         Removal::Edited => "moved to the trash: it was edited by hand",
         Removal::Stranger => "moved to the trash: it was in an output's place",
+        Removal::Superseded => "moved to the trash: a later output of its series has its name",
     }
 }
 

@@ -28,6 +28,8 @@ pub enum Removal {
     Edited,
     /// It was in an output's place, and psxmill did not write it.
     Stranger,
+    /// It belongs to a series, and a later output has its name.
+    Superseded,
 }
 
 impl Event {

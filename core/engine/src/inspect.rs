@@ -124,8 +124,11 @@ impl Project {
         };
         let lock = Lock::try_take(&file.home)?
             .ok_or(Fault("another psxmill is at work here; stop it first".into()))?;
-        let mut outputs: Vec<_> =
-            Stored::read(&file.home.journal()).outputs.into_values().collect();
+        let mut stored = Stored::read(&file.home.journal());
+        for owned in stored.newly_kept(&self.pipeline) {
+            stored.outputs.insert(path::fold(&owned.path).into(), owned);
+        }
+        let mut outputs: Vec<_> = stored.outputs.into_values().collect();
         outputs.retain(|owned| {
             self.disk.os(&owned.path).symlink_metadata().is_ok_and(|there| !there.is_dir())
         });

@@ -41,8 +41,9 @@ pub struct Stage {
     /// The globs of `files` as they were written.
     pub globs: Vec<String>,
     pub files: Vec<Pattern>,
-    /// `exclude`, and then the pipeline's own outputs.
     pub exclude: Vec<Pattern>,
+    /// The pipeline's own outputs among the files that its globs name.
+    pub outputs: Vec<Pattern>,
     /// Sources that were given by name.
     pub inputs: Vec<Name>,
     pub from: Vec<usize>,
@@ -103,16 +104,25 @@ impl Pipeline {
 }
 
 impl Stage {
-    /// How the stage's globs match the file at `path`, if they do.
+    /// How the file at `path` is a source of the stage, if it is one.
     pub fn matches<'a>(&self, path: &'a str) -> Option<Match<'a>> {
-        let found = self.files.iter().find_map(|pattern| pattern.matches(path))?;
-        self.exclude.iter().all(|pattern| pattern.matches(path).is_none()).then_some(found)
+        self.names(path)
+            .filter(|_| self.outputs.iter().all(|pattern| pattern.matches(path).is_none()))
+    }
+
+    /// How the stage's globs match the file at `path`, even if it is named like an output.
+    pub fn names<'a>(&self, path: &'a str) -> Option<Match<'a>> {
+        self.files.iter().find_map(|pattern| pattern.matches(path)).filter(|_| !self.excludes(path))
+    }
+
+    pub fn excludes(&self, path: &str) -> bool {
+        self.exclude.iter().any(|pattern| pattern.matches(path).is_some())
     }
 
     /// Whether a file that it matches may lie somewhere below `folder`.
     pub fn may_lie_in(&self, folder: &str) -> bool {
         self.files.iter().any(|files| files.may_lie_in(folder))
-            && !self.exclude.iter().any(|exclude| exclude.covers(folder))
+            && !self.exclude.iter().chain(&self.outputs).any(|apart| apart.covers(folder))
     }
 
     /// The settings for the asset that comes from `source`.
@@ -135,6 +145,11 @@ impl Stage {
                 .any(|to| to.extension().is_some_and(|e| e.eq_ignore_ascii_case(&item.name.ext)))
         };
         2 * u8::from(item.content == Content::Source(Role::Texture)) + u8::from(is_output_format())
+    }
+
+    /// Whether each save is meant to add to its outputs, and to replace none.
+    pub fn is_series(&self) -> bool {
+        self.keep && self.templates().any(|to| to.has_field("hash"))
     }
 
     /// Its own templates and those of its overrides.

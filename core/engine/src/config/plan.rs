@@ -37,7 +37,7 @@ impl Pipeline {
         for (i, stage) in spec.stages.iter().enumerate() {
             stages[i].fed = fed(&stages, i, stage.by_recipe);
         }
-        exclude_outputs(&mut stages);
+        set_outputs_apart(&mut stages, spec.has_state);
         let mut pipeline = Self { stages, nodes, read_roots: planner.read_roots };
         kinds::check(&mut pipeline, &spec.stages, catalog)?;
         Ok(pipeline)
@@ -90,6 +90,7 @@ impl Planner<'_> {
             globs: spec.files.iter().map(|glob| glob.value.clone()).collect(),
             files,
             exclude: self.patterns(&spec.exclude)?,
+            outputs: Vec::new(),
             inputs: named_inputs(&spec.inputs),
             from: spec.from.iter().map(|name| self.stage_index(name)).collect::<Result<_, _>>()?,
             takes_files: false,
@@ -207,19 +208,21 @@ fn fed(stages: &[Stage], index: usize, by_recipe: bool) -> Option<Fed> {
     Some(fed)
 }
 
-/// This holds without any state, so that losing the state cannot turn outputs into sources.
-fn exclude_outputs(stages: &mut [Stage]) {
+/// This holds without any state, so that losing the state cannot turn outputs into sources. A
+/// conversion does not go `by_name`: it would overwrite a source that only looks like an output.
+fn set_outputs_apart(stages: &mut [Stage], by_name: bool) {
     let templates: Vec<Template> = stages.iter().flat_map(Stage::templates).cloned().collect();
     for stage in stages {
         for template in &templates {
             let folder = template.folder();
             let overlapping = stage.files.iter().filter(|pattern| pattern.may_lie_in(&folder));
-            let mut outputs = overlapping.map(|pattern| template.outputs_among(pattern.base()));
+            let mut outputs =
+                overlapping.map(|pattern| template.outputs_among(pattern.base(), by_name));
             // A glob that is aimed at the outputs' own folder means the files that others put there.
             if let Some(Some(first)) = outputs.next()
                 && outputs.all(|other| other.is_some())
             {
-                stage.exclude.push(first);
+                stage.outputs.push(first);
             }
         }
     }

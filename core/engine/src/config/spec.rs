@@ -18,6 +18,8 @@ pub struct Spec {
     pub plugin_dirs: Vec<At<String>>,
     pub read_roots: Vec<At<String>>,
     pub stages: Vec<StageSpec>,
+    /// Whether it comes from a pipeline file, and so has a state that knows its outputs.
+    pub has_state: bool,
 }
 
 #[derive(Debug, Default)]
@@ -74,7 +76,7 @@ impl Spec {
             };
             Problem::new(span.start..span.end.max(1), format!("{}{advice}", error.message()))
         })?;
-        let mut spec = Self::default();
+        let mut spec = Self { has_state: true, ..Self::default() };
         for (key, node) in in_order(root.get_ref()) {
             match &*key.value {
                 "plugin_dirs" => spec.plugin_dirs = strings(&key, node)?,

@@ -72,13 +72,13 @@ impl Template {
     }
 
     /// A pattern for this template's outputs, if it tells them from the sources below `base` by
-    /// more than their extension: by a folder of their own, or by a part of their name.
-    pub fn outputs_among(&self, base: &str) -> Option<Pattern> {
+    /// more than their extension: by a folder of their own, or with `by_name` by a part of their name.
+    pub fn outputs_among(&self, base: &str, by_name: bool) -> Option<Pattern> {
         let folder = self.folder();
         let name = path::file_name(&self.0);
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         let own_folder = path::below(&folder, base).is_some_and(|rest| !rest.is_empty());
-        let marked = stem.contains('{') && !matches!(stem, "{stem}" | "{STEM}");
+        let marked = by_name && stem.contains('{') && !matches!(stem, "{stem}" | "{STEM}");
         let fields =
             self.0.find('{').map(|at| self.0[..at].rfind('/').map_or(0, |slash| slash + 1));
         let rest = fields.map_or(name, |start| &self.0[start..]);
@@ -109,7 +109,7 @@ mod tests {
     #[test]
     fn outputs_are_told_from_sources_by_more_than_their_extension() {
         let is_output = |template: &str, file: &str| {
-            let outputs = Template::new(template).unwrap().outputs_among("art");
+            let outputs = Template::new(template).unwrap().outputs_among("art", true);
             outputs.is_some_and(|outputs| outputs.matches(file).is_some())
         };
         assert!(is_output("art/out/{dir}/{stem}.obj", "art/out/a/b.obj"));

@@ -99,8 +99,12 @@ impl Disk {
 
     /// Whether two paths lead to one file.
     pub fn same_file(&self, a: &str, b: &str) -> bool {
-        let real = |path: &str| dunce::canonicalize(self.os(path)).ok();
-        real(a).is_some_and(|a| Some(a) == real(b))
+        self.real(a).is_some_and(|a| Some(a) == self.real(b))
+    }
+
+    /// Where `path` leads, with its links followed, if it exists.
+    pub fn real(&self, path: &str) -> Option<PathBuf> {
+        dunce::canonicalize(self.os(path)).ok()
     }
 
     pub fn read(&self, path: &str) -> Result<(Vec<u8>, Stamp)> {

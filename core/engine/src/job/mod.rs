@@ -66,6 +66,8 @@ pub struct Task {
     /// The textures that its inputs need, by stage and key.
     pub textures: HashMap<(String, Key), Finished>,
     pub previous: Option<Arc<Record>>,
+    /// For a texture, the last run that wrote it out. What that wrote cannot be its source.
+    pub written: Option<Arc<Record>>,
     pub forced: Option<Reason>,
     /// Whether to read files whose stamps say that they are unchanged.
     pub doubts_stamps: bool,
@@ -232,6 +234,7 @@ impl Task {
             inputs,
             textures,
             previous,
+            written: None,
             forced,
             doubts_stamps: false,
             alone: false,

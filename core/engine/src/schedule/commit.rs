@@ -1,15 +1,15 @@
-//! Putting a job's outputs in place, and taking orphans away, without ever losing a file.
+//! Putting a job's outputs in place, without ever losing a file.
 
 use std::{fs, io};
 
-use super::{Engine, board::Status};
+use super::{Engine, board::Status, reads::Reads};
 use crate::{
-    Event, Removal,
-    disk::{Disk, Stamp},
+    Removal,
+    disk::Stamp,
     hash::Hash,
     job::{JobId, Staged, StagedContent, Task},
     path,
-    state::{self, Fact, Owned, Record, Written},
+    state::{self, Owned, Written},
 };
 
 /// Why a job's outputs are not in place.
@@ -35,17 +35,23 @@ enum Action {
 }
 
 impl Engine {
-    /// Decides on all of a job's outputs, and then puts them in place. With `decide`, nothing else
-    /// is running, so what the other jobs do is as known as it will be.
+    /// Decides on all of a job's outputs, and then puts them in place. It is given `reads` only when
+    /// nothing else is running, so that what the other jobs do is as known as it will be.
     pub(super) fn commit(
         &mut self,
         task: &Task,
-        record: &Record,
         staged: &mut Vec<Staged>,
-        decide: bool,
+        reads: Option<&Reads>,
     ) -> Result<(Vec<Written>, Vec<String>), Hitch> {
-        let actions = staged.iter().map(|output| self.action(task, record, output, decide));
-        let actions = actions.collect::<Result<Vec<_>, _>>()?;
+        staged.iter().for_each(|output| self.unnest(task, &output.path));
+        let mut actions = vec![Action::Replace(None); staged.len()];
+        // Sidecars go in first, so that whoever sees the main file finds them too. They are judged
+        // last, since a fault of the main file says more.
+        let mut order: Vec<usize> = (0..staged.len()).collect();
+        order.sort_by_key(|&i| staged[i].is_main);
+        for &i in order.iter().rev() {
+            actions[i] = self.action(task, &staged[i], reads)?;
+        }
         let keep = self.shop.project.pipeline.stage_of(task.id.node).keep;
         for (output, action) in staged.iter().zip(&actions) {
             let before = if let Action::Replace(Some(hash)) = action { *hash } else { output.hash };
@@ -61,9 +67,6 @@ impl Engine {
         }
         self.ledger.flush();
 
-        // Sidecars go first, so that whoever sees the main file finds them too.
-        let mut order: Vec<usize> = (0..staged.len()).collect();
-        order.sort_by_key(|&i| staged[i].is_main);
         let mut stamps = vec![Stamp::default(); staged.len()];
         for i in order {
             let output = &mut staged[i];
@@ -72,6 +75,7 @@ impl Engine {
                 path: output.path.clone(),
             })?;
             self.ledger.stamp(&output.path, stamps[i]);
+            self.aliases.add(&self.shop.project.disk, &output.path);
         }
         let is_new = |action: &Action| matches!(action, Action::Replace(_) | Action::Displace(_));
         let changed = staged
@@ -89,16 +93,10 @@ impl Engine {
         Ok((written.collect(), changed))
     }
 
-    fn action(
-        &self,
-        task: &Task,
-        record: &Record,
-        output: &Staged,
-        decide: bool,
-    ) -> Result<Action, Hitch> {
+    fn action(&self, task: &Task, output: &Staged, reads: Option<&Reads>) -> Result<Action, Hitch> {
         let (disk, path) = (&self.shop.project.disk, &output.path);
         let refuse = |message: String| Hitch::Refused { path: path.clone(), message };
-        self.check_rivals(task, output, decide)?;
+        self.check_rivals(task, output, reads.is_some())?;
         let owned = self
             .ledger
             .owned(path)
@@ -132,17 +130,23 @@ impl Engine {
         if let Some((owned, _)) = owned {
             return Ok(match there {
                 _ if is_right => Action::Adopt(stamp),
-                Some(hash) if owned.hashes.contains(&hash) => Action::Replace(there),
+                Some(hash) if owned.hashes.contains(&hash) => {
+                    match self.shop.project.pipeline.stage_of(task.id.node).is_series() {
+                        true => Action::Displace(Removal::Superseded),
+                        false => Action::Replace(there),
+                    }
+                }
                 _ => Action::Displace(Removal::Edited),
             });
         }
-        match (self.is_read(disk, path, record), is_right) {
+        // A job that has not run yet may turn out to read it.
+        let reads = reads.ok_or(Hitch::Undecided)?;
+        match (disk.real(path).is_some_and(|real| reads.has(&real)), is_right) {
             (true, true) => Ok(Action::Leave(stamp)),
             (true, false) => {
                 Err(refuse(format!("{path} is read as a source, and is not overwritten")))
             }
-            // A job that has not run yet may turn out to read it.
-            (false, _) if !decide && self.board.busy() > 1 => Err(Hitch::Undecided),
+
             (false, true) => Ok(Action::Adopt(stamp)),
             (false, false) if !self.is_converting() => Ok(Action::Displace(Removal::Stranger)),
             (false, false) => {
@@ -187,8 +191,9 @@ impl Engine {
             } else if matches!(job.status, Status::Settled)
                 && (both_main || record.failed_in.is_none())
             {
+                let template = if self.is_converting() { "the output" } else { "`to`" };
                 let message = format!(
-                    "{} is also written for {}; `{{dir}}` or `{{ext}}` in `to`, or another name, would tell them apart",
+                    "{} is also written for {}; `{{dir}}` or `{{ext}}` in {template}, or another name, would tell them apart",
                     output.path,
                     self.source_of(id)
                 );
@@ -198,24 +203,6 @@ impl Engine {
         // Its job from an earlier run may not have been called for yet.
         let may_be_claimed = owned.is_some() && !is_mine && !self.board.dormant.is_empty();
         if may_be_claimed && !decide { Err(Hitch::Undecided) } else { Ok(()) }
-    }
-
-    /// Whether the file at `path` is a source, or is read by this job or any other.
-    fn is_read(&self, disk: &Disk, path: &str, record: &Record) -> bool {
-        let reads = |record: &Record| {
-            let files =
-                record.trace.facts.iter().filter(|fact| matches!(fact, Fact::Content { .. }));
-            files.filter_map(Fact::path).any(|file| {
-                path::file_name(file).eq_ignore_ascii_case(path::file_name(path))
-                    && disk.same_file(file, path)
-            })
-        };
-        let real =
-            dunce::canonicalize(disk.os(path)).map(|real| disk.path_of(&real)).unwrap_or_default();
-        [path, &real].into_iter().any(|path| {
-            let mut readers = self.board.readers.at(path).filter_map(|id| self.board.record(id));
-            self.sources.contains(path) || readers.any(|record| reads(record))
-        }) || reads(record)
     }
 
     fn source_of(&self, id: &JobId) -> String {
@@ -242,76 +229,7 @@ impl Engine {
         Ok(Stamp::of(&fs::metadata(target)?))
     }
 
-    /// Makes way for an output that differs from an own one only in letter case.
-    fn respell(&mut self, path: &str) {
-        let Some(old) =
-            self.ledger.owned(path).map(|(owned, _)| owned.path.clone()).filter(|old| old != path)
-        else {
-            return;
-        };
-        let disk = &self.shop.project.disk;
-        if disk.same_file(&old, path) {
-            let _ = fs::rename(disk.os(&old), disk.os(path));
-        } else {
-            self.remove_orphan(&old);
-        }
-    }
-
-    /// Moves to the trash the outputs that no job makes any more.
-    pub(super) fn remove_orphans(&mut self) {
-        for path in std::mem::take(&mut self.ledger.maybe_orphans) {
-            if self.board.writers.at(&path).next().is_none() && self.ledger.owns(&path) {
-                self.remove_orphan(&path);
-            }
-        }
-    }
-
-    fn remove_orphan(&mut self, path: &str) {
-        let shop = self.shop.clone();
-        let (disk, pipeline) = (&shop.project.disk, &shop.project.pipeline);
-        let is_there = disk.os(path).symlink_metadata().is_ok_and(|metadata| !metadata.is_dir());
-        if is_there && self.ledger.owned(path).is_some_and(|(owned, _)| owned.keep) {
-            return;
-        }
-        match if is_there { self.discard(path, Removal::Orphaned) } else { Ok(()) } {
-            Ok(()) => {
-                self.ledger.disown(path);
-                if is_there {
-                    prune(disk, pipeline, path);
-                    self.changed_by_us(path);
-                }
-            }
-            Err(error) => self.tell(Event::warning(
-                path,
-                format!("nothing makes it any more, but it cannot be moved to the trash: {error}"),
-            )),
-        }
-    }
-
-    fn discard(&mut self, path: &str, why: Removal) -> io::Result<()> {
-        let trash = state::discard(&self.shop.project.disk, path)?;
-        self.tell(Event::Removed { path: path.into(), trash, why });
-        Ok(())
-    }
-
     fn is_converting(&self) -> bool {
         self.shop.project.file.is_none()
     }
-}
-
-/// Removes the folders above a removed output that it leaves empty, short of those that may hold sources.
-pub fn prune(disk: &Disk, pipeline: &crate::config::Pipeline, output: &str) {
-    let for_sources = |folder: &str| {
-        let in_stage = |stage: &crate::config::Stage| {
-            stage.files.iter().any(|files| files.may_lie_in(folder))
-                && !stage.exclude.iter().any(|exclude| {
-                    !exclude.prefix().is_empty() && path::below(folder, exclude.prefix()).is_some()
-                })
-        };
-        pipeline.stages.iter().any(in_stage)
-    };
-    let mut folders = path::ancestors(output)
-        .skip(1)
-        .take_while(|folder| !folder.is_empty() && !path::is_outside(folder));
-    folders.find(|folder| for_sources(folder) || fs::remove_dir(disk.os(folder)).is_err());
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crossbeam_channel::Sender;
 
-use super::{Engine, Message, board::Next, commit::Hitch};
+use super::{Engine, Message, board::Next, commit::Hitch, reads::Reads};
 use crate::{
     Event,
     job::{self, JobId, Outcome, Task, Verdict, Work, Workshop},
@@ -110,7 +110,7 @@ impl Engine {
                 }
                 self.end_turn(&ticket);
             }
-            Return::Ran(Outcome::Ran(work)) => self.conclude(ticket, work, false),
+            Return::Ran(Outcome::Ran(work)) => self.conclude(ticket, work, None),
             Return::Ran(Outcome::Cancelled) => self.check_again(&ticket),
             Return::Ran(Outcome::SourceGone) => self.held.push((ticket, None)),
         }
@@ -119,22 +119,25 @@ impl Engine {
     /// Settles what was held until nothing else ran, and says whether there was any.
     pub(super) fn decide_held(&mut self) -> bool {
         let mut held = std::mem::take(&mut self.held);
+        if held.is_empty() {
+            return false;
+        }
         held.sort_by(|a, b| a.0.task.id.cmp(&b.0.task.id));
-        let any = !held.is_empty();
+        let reads = self.reads(held.iter().filter_map(|(_, work)| Some(&work.as_ref()?.record)));
         for (ticket, work) in held {
             match work {
-                Some(work) => self.conclude(ticket, work, true),
+                Some(work) => self.conclude(ticket, work, Some(&reads)),
                 None => {
                     ticket.task.inputs.iter().for_each(|(_, item)| self.look_at(&item.name.source));
                     self.check_again(&ticket);
                 }
             }
         }
-        any
+        true
     }
 
     /// Commits a run and keeps its record.
-    fn conclude(&mut self, ticket: Ticket, mut work: Box<Work>, decide: bool) {
+    fn conclude(&mut self, ticket: Ticket, mut work: Box<Work>, reads: Option<&Reads>) {
         let (shop, task) = (self.shop.clone(), ticket.task.clone());
         self.ledger.doubt_blobs(&work.record);
         if !self.board.has_input(&task.id) {
@@ -142,7 +145,7 @@ impl Engine {
         }
         let (subject, mut changed) = (task.subject(&shop.project), Vec::new());
         if work.is_whole {
-            match self.commit(&task, &work.record, &mut work.staged, decide) {
+            match self.commit(&task, &mut work.staged, reads) {
                 Ok((outputs, new)) => (work.record.outputs, changed) = (outputs, new),
                 Err(Hitch::Undecided) => return self.held.push((ticket, Some(work))),
                 Err(Hitch::Overtaken) => return self.check_again(&ticket),

@@ -1,10 +1,13 @@
 //! The scheduler. One thread owns all the state and makes every decision; the pool only runs jobs.
 
+mod aliases;
 mod board;
 mod commit;
 mod dispatch;
 mod index;
 mod ledger;
+mod orphans;
+mod reads;
 mod reconcile;
 mod routes;
 mod run;
@@ -21,9 +24,10 @@ use std::{
 use crossbeam_channel::{Receiver, Sender};
 use foldhash::{HashMap, HashSet};
 
-pub(crate) use self::commit::prune;
+pub(crate) use self::orphans::prune;
 pub use self::run::{Ending, Run, Stopper};
 use self::{
+    aliases::Aliases,
     board::Board,
     dispatch::{Return, Ticket},
     ledger::Ledger,
@@ -58,10 +62,13 @@ pub struct Engine {
 
     board: Board,
     ledger: Ledger,
+    aliases: Aliases,
     /// The files that the stages' globs match.
     sources: BTreeSet<String>,
     /// The paths that could not be looked at, each warned of once.
     troubles: HashSet<String>,
+    /// Files that would be sources but for being named like outputs, which they may prove to be.
+    lookalikes: Vec<String>,
     /// The number of the last change on disk, and that of each path's last, while jobs are busy.
     changes: (u64, HashMap<String, u64>),
     /// The jobs that read what others have written since, and how often there have been such since
@@ -143,18 +150,22 @@ impl Engine {
         listener: Box<dyn FnMut(Event)>,
     ) -> Result<Self, Fault> {
         let pool = pool(&project, run.threads)?;
-        let (mut ledger, mut records) = Default::default();
+        let (mut ledger, mut records): (Ledger, _) = Default::default();
         if let Some(file) = &project.file {
             let _ = fs::remove_dir_all(file.home.staging());
             let (journal, stored) = Journal::open(file.home.journal());
+            let kept = stored.newly_kept(&project.pipeline);
             (ledger, records) = Ledger::open(journal, stored);
+            kept.into_iter().for_each(|owned| ledger.own(owned));
         }
+        let mut aliases = Aliases::default();
+        ledger.all_owned().for_each(|owned| aliases.add(&project.disk, &owned.path));
         let mut said = Vec::new();
         if let Some((name, record)) = run.restart.culprit.take() {
             let record = Arc::new(record);
             let old = records.insert(name.clone(), record.clone());
-            Ledger::replace(&mut ledger, name, old.as_deref(), Some(&record));
-            Ledger::flush(&mut ledger);
+            ledger.replace(name, old.as_deref(), Some(&record));
+            ledger.flush();
             said.extend(record.errors().cloned().map(Event::from));
         }
         for (library, why) in &project.catalog.rejected {
@@ -175,6 +186,7 @@ impl Engine {
             watcher: None,
             sources: BTreeSet::new(),
             troubles: HashSet::default(),
+            lookalikes: Vec::new(),
             changes: Default::default(),
             stirred: BTreeSet::new(),
             rounds: 0,
@@ -193,6 +205,7 @@ impl Engine {
             listener,
             lock,
             ledger,
+            aliases,
         };
         said.into_iter().for_each(|event| engine.tell(event));
         Ok(engine)
@@ -338,6 +351,7 @@ impl Engine {
             self.ledger.maybe_orphans.extend(unclaimed);
         }
         self.remove_orphans();
+        self.warn_of_lookalikes();
         self.wake_stirred();
         self.board.busy() == 0
     }

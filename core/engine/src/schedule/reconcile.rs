@@ -193,6 +193,7 @@ impl Engine {
             ledger,
             watcher: self.watcher.as_mut(),
             found: Vec::new(),
+            lookalikes: &mut self.lookalikes,
             troubles: Vec::new(),
         };
         for start in starts {
@@ -202,13 +203,35 @@ impl Engine {
             }
             project.disk.walk(start, &mut scan);
         }
-        let Scan { found, troubles, .. } = scan;
+        let Scan { mut found, troubles, .. } = scan;
+        let (mut folder, mut aliases) = (None, &[][..]);
+        found.retain(|file| {
+            if self.sources.contains(file) {
+                return true;
+            }
+            if folder.as_deref() != Some(path::folder(file)) {
+                aliases =
+                    self.aliases.of(&project.disk, folder.insert(path::folder(file).to_owned()));
+            }
+            !aliases.iter().any(|alias| ledger.owns(&path::join(alias, path::file_name(file))))
+        });
         for (path, message) in troubles {
             if self.troubles.insert(path.clone()) {
                 self.tell(Event::warning(path, message));
             }
         }
         found.into_iter().collect()
+    }
+
+    /// With every job settled, tells of the files that are passed over for their names alone.
+    pub(super) fn warn_of_lookalikes(&mut self) {
+        for path in std::mem::take(&mut self.lookalikes) {
+            let is_a_file = || self.shop.project.disk.os(&path).is_file();
+            if !self.ledger.owns(&path) && is_a_file() && self.troubles.insert(path.clone()) {
+                let message = "it is named like an output, so it is not taken as a source; rename it, or add it to `exclude`";
+                self.tell(Event::warning(path, message));
+            }
+        }
     }
 
     fn update_sources(&mut self, found: BTreeSet<String>, gone: Vec<String>) {
@@ -234,6 +257,7 @@ struct Scan<'a> {
     ledger: &'a Ledger,
     watcher: Option<&'a mut Watcher>,
     found: Vec<String>,
+    lookalikes: &'a mut Vec<String>,
     troubles: Vec<(String, String)>,
 }
 
@@ -258,9 +282,18 @@ impl Visitor for Scan<'_> {
     }
 
     fn file(&mut self, path: String) {
-        let is_pipeline_file = || self.project.file.as_ref().is_some_and(|file| file.path == path);
-        if self.is_matched(&path) && !self.ledger.owns(&path) && !is_pipeline_file() {
+        let Project { pipeline, file, .. } = self.project;
+        let is_named = pipeline.stages.iter().any(|stage| stage.names(&path).is_some());
+        if !is_named
+            || self.ledger.owns(&path)
+            || file.as_ref().is_some_and(|file| file.path == path)
+        {
+            return;
+        }
+        if self.is_matched(&path) {
             self.found.push(path);
+        } else if file.is_some() {
+            self.lookalikes.push(path);
         }
     }
 

@@ -51,7 +51,7 @@ pub fn of_record(pipeline: &Pipeline, from: NodeId, record: &Record) -> Vec<Offe
     }
     for consumer in pipeline.consumers(node.stage) {
         if consumer.takes_files {
-            for output in &record.outputs {
+            for output in record.outputs.iter().filter(|output| !consumer.excludes(&output.path)) {
                 let below = stage
                     .templates()
                     .filter_map(|to| path::below(path::folder(&output.path), &to.folder()));
@@ -66,7 +66,9 @@ pub fn of_record(pipeline: &Pipeline, from: NodeId, record: &Record) -> Vec<Offe
                 offers.push(into(consumer, || output.path[..].into(), item));
             }
         } else if node.is_last {
-            for (key, item) in &record.products {
+            for (key, item) in
+                record.products.iter().filter(|(_, item)| !consumer.excludes(&item.name.source))
+            {
                 offers.push(into(
                     consumer,
                     || format!("{}\0{key}", stage.name).into(),

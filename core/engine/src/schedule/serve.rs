@@ -119,6 +119,7 @@ impl Engine {
         self.board.busy() == 0
             && self.done == 0
             && self.ledger.maybe_orphans.is_empty()
+            && self.lookalikes.is_empty()
             && !vigil.owes_idle
             && !is_serving
     }

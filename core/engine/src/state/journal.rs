@@ -14,7 +14,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{JobName, Owned, Record, in_folder};
-use crate::{hash, path};
+use crate::{config::Pipeline, hash, path};
 
 /// The last byte is the format's version.
 const MAGIC: &[u8; 8] = b"psxmill\x01";
@@ -49,6 +49,18 @@ impl Stored {
     /// Reads the journal at `path` without touching it.
     pub fn read(path: &Path) -> Self {
         Self::replay(&fs::read(path).unwrap_or_default()).0
+    }
+
+    /// The outputs of stages that have been given `keep` since they were written, as they now stand.
+    pub fn newly_kept(&self, pipeline: &Pipeline) -> Vec<Owned> {
+        let keeps = |stage: &str| pipeline.stage_named(stage).is_some_and(|stage| stage.keep);
+        let records = self.jobs.iter().filter(|(name, _)| keeps(&name.stage));
+        let outputs = records.flat_map(|(_, record)| &record.outputs);
+        let owned = outputs.filter_map(|output| self.outputs.get(&*path::fold(&output.path)));
+        owned
+            .filter(|owned| !owned.keep)
+            .map(|owned| Owned { keep: true, ..owned.clone() })
+            .collect()
     }
 
     /// Also gives the length of the sound part, and the number of entries in it.

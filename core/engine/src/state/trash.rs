@@ -9,9 +9,13 @@ use crate::{disk::Disk, path};
 pub fn discard(disk: &Disk, path: &str) -> io::Result<String> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let name = if path::is_outside(path) { path::file_name(path) } else { path };
+    let is_free = |trash: &str| {
+        let mut folders = path::ancestors(trash).skip(1).take(name.matches('/').count());
+        disk.os(trash).symlink_metadata().is_err() && !folders.any(|f| disk.os(f).is_file())
+    };
     let mut trash = format!("{FOLDER}/trash/{now}/{name}");
     for again in 2.. {
-        if disk.os(&trash).symlink_metadata().is_err() {
+        if is_free(&trash) {
             break;
         }
         trash = format!("{FOLDER}/trash/{now}-{again}/{name}");

@@ -1,6 +1,7 @@
 //! No file of the user's is ever overwritten or deleted.
 
 use super::{PIPELINE, build, contents, trash, tricks};
+use crate::support::{Sandbox, checkout};
 
 #[test]
 fn orphans_edits_and_strangers_go_to_the_trash() {
@@ -133,7 +134,7 @@ fn convert_replaces_its_output_but_no_input_and_no_other_sidecar() {
     let cube = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl red\nf 1 2 3";
     let files =
         [("a.mtl", "newmtl red\nKd 1 0 0"), ("a.obj", cube), ("b.mtl", "mine"), ("b.obj", "old")];
-    let sandbox = crate::support::Sandbox::with(&files);
+    let sandbox = Sandbox::with(&files);
     assert!(
         sandbox
             .run(&["convert", "a.obj", "b.obj"])
@@ -146,4 +147,135 @@ fn convert_replaces_its_output_but_no_input_and_no_other_sidecar() {
     sandbox.write("b.obj", "old");
     sandbox.ok(&["convert", "a.obj", "b.obj"]);
     assert!(sandbox.text("b.obj").contains("usemtl red"));
+}
+
+const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3";
+
+#[test]
+fn convert_overwrites_no_input_that_looks_like_an_output() {
+    let files = ["a.obj", "a_low.obj", "a_low_low.obj"].map(|name| (name, TRIANGLE));
+    for inputs in [&["a.obj", "a_low.obj"][..], &["*.obj"], &["."]] {
+        let sandbox = Sandbox::with(&files);
+        let ran = sandbox.run(&[&["convert"], inputs, &["{stem}_low.obj"]].concat());
+        assert!(ran.status == 1 && ran.stderr.contains("a_low.obj is read as a source"), "{ran}");
+        assert_eq!(sandbox.text("a_low.obj"), TRIANGLE);
+    }
+}
+
+#[test]
+fn what_a_held_job_reads_is_no_stranger() {
+    // Each has a stranger in its output's place, so both wait, and the first is judged first.
+    let files = [
+        ("in/a.txt", "say a"),
+        ("in/b.txt", "include a.inc"),
+        ("in/a.inc", "say mine"),
+        ("in/b.inc", "old"),
+    ];
+    let pipeline = PIPELINE.replace("out/{dir}/{stem}.txt", "in/{stem}.inc");
+    let sandbox = tricks(&[&files[..], &[("pipeline.toml", &pipeline)]].concat());
+    assert_eq!(build(&sandbox, 1).paths("failed"), ["in/a.txt"]);
+    assert_eq!([sandbox.text("in/a.inc"), sandbox.text("in/b.inc")], ["say mine", "mine"]);
+}
+
+#[test]
+fn the_pipeline_file_is_no_stranger() {
+    let pipeline = PIPELINE.replace("out/{dir}/{stem}.txt", "{stem}.toml");
+    let sandbox = tricks(&[("pipeline.toml", &pipeline), ("in/pipeline.txt", "say 1")]);
+    build(&sandbox, 1);
+    assert_eq!(sandbox.text("pipeline.toml"), pipeline);
+}
+
+#[test]
+fn keep_holds_from_the_moment_it_is_set() {
+    for command in ["build", "clean"] {
+        let sandbox = tricks(&[("in/a.txt", "say 1")]);
+        build(&sandbox, 0);
+        sandbox.write("pipeline.toml", format!("{PIPELINE}keep = true"));
+        sandbox.remove("in/a.txt");
+        (0..2).for_each(|_| _ = sandbox.ok(&[command]));
+        assert_eq!(contents(&sandbox, "out"), ["a.txt=1"], "{command}");
+    }
+}
+
+#[test]
+fn a_series_overwrites_nothing() {
+    let pipeline = PIPELINE.replace("{stem}", "{hash}") + "keep = true";
+    let sandbox =
+        tricks(&[("pipeline.toml", &pipeline), ("in/a.txt", "include b"), ("in/b", "say 1")]);
+    build(&sandbox, 0);
+    sandbox.write("in/b", "say 2");
+    build(&sandbox, 0);
+    assert_eq!((sandbox.tree("out").len(), trash(&sandbox)), (1, vec!["1".into()]));
+}
+
+#[test]
+fn a_source_that_is_named_like_an_output_is_told_of() {
+    let pipeline = PIPELINE.replace("out/{dir}/{stem}", "in/{stem}_low");
+    let files =
+        [("pipeline.toml", &pipeline[..]), ("in/a.txt", "say 1"), ("in/b_low.txt", "say 2")];
+    let sandbox = tricks(&files);
+    for _ in 0..2 {
+        assert_eq!(build(&sandbox, 0).paths("warning"), ["in/b_low.txt"]);
+        sandbox.remove(".psxmill");
+    }
+    sandbox.write("pipeline.toml", pipeline + "exclude = 'in/b_low.txt'");
+    assert_eq!(build(&sandbox, 0).paths("warning"), [""; 0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_is_no_source_by_another_spelling() {
+    for (files, to) in [("in/*.txt", "link"), ("link/*.txt", "in"), ("in/*.txt", "../project/in")] {
+        let pipeline =
+            PIPELINE.replace("in/**/*.txt", files).replace("out/{dir}/", &format!("{to}/x"));
+        let sandbox = tricks(&[("pipeline.toml", &pipeline), ("in/a.txt", "say say 1")]);
+        std::os::unix::fs::symlink("in", sandbox.path("link")).unwrap();
+        let (mut daemon, _) = sandbox.watch(&[]);
+        sandbox.write("in/b.txt", "say say 2");
+        daemon.until(|_| sandbox.exists("in/xb.txt"));
+        drop(daemon);
+        build(&sandbox, 0);
+        assert_eq!(
+            Vec::from_iter(sandbox.tree("in").into_keys()),
+            ["a.txt", "b.txt", "xa.txt", "xb.txt"]
+        );
+    }
+}
+
+#[test]
+fn an_output_can_become_a_folder_and_back() {
+    let sandbox = tricks(&[("in/a.txt", "say 1")]);
+    for to in ["a.txt", "a.txt/a.txt", "a.txt", "a.txt/a.txt"] {
+        sandbox.write("pipeline.toml", PIPELINE.replace("{dir}/{stem}.txt", to));
+        build(&sandbox, 0);
+        assert_eq!(contents(&sandbox, "out"), [format!("{to}=1")]);
+    }
+}
+
+#[test]
+fn a_texture_is_not_made_from_its_own_output() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_in(&checkout().join("watch-examples/legacy"), "");
+    let models = "[stage.models]\nfiles = '*.rsd'\ntextures = 'textures'\nto = '{stem}.tmd'";
+    let textures = "[stage.textures]\nfiles = '*.png'\nsteps = 'vram'\nto = '{stem}.tim'";
+    sandbox.write("pipeline.toml", format!("{models}\n{textures}"));
+    build(&sandbox, 0);
+    sandbox.remove("signpost.png");
+    assert_eq!(build(&sandbox, 1).paths("removed"), ["signpost.tim"]);
+}
+
+#[test]
+fn exclude_applies_to_what_flows_in() {
+    let later = "[stage.later]\nfrom = 'tricks'\nexclude = 'out/b.*'\nsteps = 'trick'\nto = 'later/{stem}.txt'";
+    let models = "[stage.models]\nfiles = '*.obj'\n[stage.copies]\nfrom = 'models'\nexclude = 'd.*'\nto = 'later/{stem}.glb'";
+    let pipeline = format!("{PIPELINE}{later}\n{models}");
+    let sources = [
+        ("in/a.txt", "say say 1"),
+        ("in/b.txt", "say say 2"),
+        ("c.obj", TRIANGLE),
+        ("d.obj", TRIANGLE),
+    ];
+    let sandbox = tricks(&[&sources[..], &[("pipeline.toml", &pipeline)]].concat());
+    build(&sandbox, 0);
+    assert_eq!(Vec::from_iter(sandbox.tree("later").into_keys()), ["a.txt", "c.glb"]);
 }

@@ -24,7 +24,10 @@ impl<'a> Run<'a> {
                 Content::Source(Role::Texture) => self.locate(&item.name.source).ok().flatten(),
                 _ => Some(item.name.source.clone()),
             };
-            let Some(file) = file else { continue };
+            let mut outputs = self.task.written.iter().flat_map(|record| &record.outputs);
+            let Some(file) = file.filter(|file| outputs.all(|output| output.path != *file)) else {
+                continue;
+            };
             match &chosen {
                 None => chosen = Some((key, item, file)),
                 Some((_, first, first_file)) => {

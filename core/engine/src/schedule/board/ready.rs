@@ -128,6 +128,13 @@ impl Board {
             task.textures
                 .insert((need.stage.clone(), key.clone()), self.finished(&need.stage, &key));
         }
+        let stage = self.pipeline().stage_of(task.id.node);
+        if stage.fed.is_some() && task.id.node == stage.nodes[0] {
+            let last = JobId { node: stage.nodes[1], key: task.id.key.clone() };
+            let record =
+                self.record(&last).or_else(|| self.dormant.get(&last.name(&self.shop.project)));
+            task.written = record.cloned();
+        }
         let job = self.jobs.entry(task.id.clone()).or_default();
         (task.previous, task.forced) = (job.record.clone(), job.forced.take());
         task.doubts_stamps = std::mem::take(&mut job.doubts_stamps);
