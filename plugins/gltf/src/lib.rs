@@ -49,7 +49,6 @@ impl Plugin for Gltf {
     fn read(&self, file: &[u8], job: &Job) -> Result<()> {
         let mut model = read::model(file, self, job)?;
         self.axes.to_console(&mut model);
-        read::check_reach(&model)?;
         job.emit(model)
     }
 

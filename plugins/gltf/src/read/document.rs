@@ -148,6 +148,7 @@ pub struct Material {
     pub emissive_factor: [f32; 3],
     pub emissive_texture: Option<TextureUse>,
     pub alpha_mode: String,
+    pub alpha_cutoff: Option<f32>,
     pub double_sided: bool,
     pub extensions: MaterialExtensions,
 }

@@ -5,7 +5,7 @@ use psxmill_sdk::{
     Corner, Model, NONE, Object, Result, Skeleton, Vec2, Vec3, bail, ensure,
     glam::{DAffine3, DMat3, DVec3},
     limits,
-    mesh::{Pool, Wrap, bits, push},
+    mesh::{Pool, bits, push},
     text::one_line,
 };
 
@@ -65,11 +65,11 @@ impl<'a> Geometry<'a> {
         Ok(())
     }
 
-    /// The model, and how each of its materials wraps.
-    pub fn finish(self, skeleton: Option<Skeleton>) -> (Model, Vec<[Wrap; 2]>) {
+    /// The model, and what more there is to know of its materials.
+    pub fn finish(self, skeleton: Option<Skeleton>) -> (Model, Materials<'a>) {
         let bone_of_position = self.bone_of_position;
         let skeleton = skeleton.map(|skeleton| Skeleton { bone_of_position, ..skeleton });
-        (Model { skeleton, ..self.model }, self.materials.wraps)
+        (Model { skeleton, ..self.model }, self.materials)
     }
 
     fn primitive(&mut self, placement: &Placement, primitive: &Primitive) -> Result<()> {
@@ -119,6 +119,8 @@ impl<'a> Geometry<'a> {
                 }
                 self.model.push_face(object as u32, look.material, &corners[..outline.len()]);
             })?;
+            // Strips, fans and loops make more corners than they list.
+            limits::count(self.model.corners.len() as u64, "corners")?;
         }
         self.model.objects[object].positions.end = self.model.positions.len() as u32;
         self.model.objects[object].normals.end = self.model.normals.len() as u32;

@@ -11,6 +11,7 @@ use psxmill_sdk::{
 };
 
 use super::{
+    alpha::Alpha,
     data::Data,
     document::{self, TextureUse, pick},
 };
@@ -37,12 +38,14 @@ pub struct Materials<'a> {
     labels: UniqueNames,
     /// For each of the model's materials.
     pub wraps: Vec<[Wrap; 2]>,
+    /// Likewise.
+    pub alphas: Vec<Alpha>,
 }
 
 impl<'a> Materials<'a> {
     pub fn new(data: &'a Data<'a>, double_sided: bool) -> Self {
-        let (looks, textures, labels, wraps) = Default::default();
-        Self { data, double_sided, looks, textures, labels, wraps }
+        let (looks, textures, labels, wraps, alphas) = Default::default();
+        Self { data, double_sided, looks, textures, labels, wraps, alphas }
     }
 
     /// The material at `index`, or the default one, which is added to `model` if it is new.
@@ -96,6 +99,12 @@ impl<'a> Materials<'a> {
             );
         }
         self.wraps.push(wraps);
+        self.alphas.push(match Alpha::of(stated, base.w) {
+            Alpha::Invisible => Alpha::Invisible,
+            // Alpha comes from the base colour, and never from emission alone.
+            _ if surface.texture.is_none() => Alpha::From(0),
+            alpha => alpha,
+        });
         Ok(Look { material: push(&mut model.materials, material), factor, uv_set, uv_transform })
     }
 

@@ -1,12 +1,17 @@
 //! Reading a scene as one model, with an object for each node that has a mesh.
 
+mod alpha;
 mod data;
 mod document;
 mod geometry;
 mod materials;
 mod nodes;
+mod sampled;
 
-use psxmill_sdk::{Job, Model, Result, ensure, text::plural};
+use psxmill_sdk::{
+    Job, Model, Result, bail,
+    text::{one_line, plural},
+};
 
 use self::{data::Data, document::Document, geometry::Geometry, materials::Materials, nodes::Tree};
 use crate::{Gltf, container};
@@ -22,25 +27,37 @@ pub fn model(file: &[u8], options: &Gltf, job: &Job) -> Result<Model> {
         geometry.add(&placement)?;
     }
 
-    let (mut model, wraps) = geometry.finish(tree.skeleton());
+    let (mut model, materials) = geometry.finish(tree.skeleton());
     model.apply_tags();
     for face in model.faces.iter().filter(|face| face.len == 1) {
         let size = &mut model.materials[face.material as usize].sprite_size;
         *size = size.map(|side| side.max(1));
     }
-    let added = model.apply_wraps(&wraps, options.max_tiles)?;
+    let added = model.apply_wraps(&materials.wraps, options.max_tiles)?;
     if added > 0 {
         let added = plural(added, "face");
         job.note(format_args!("cutting where textures are clamped or mirrored added {added}"));
     }
+    alpha::apply(&mut model, &materials.alphas, job)?;
+    check_reach(&model, options.axes.units_per_metre)?;
     Ok(model)
 }
 
-/// Refuses a model that went past the largest number on its way into console units.
-pub fn check_reach(model: &Model) -> Result<()> {
+/// Refuses a model with a coordinate that overflows when it is multiplied by `scale`.
+fn check_reach(model: &Model, scale: f32) -> Result<()> {
+    let vertices = model.objects.iter().flat_map(|object| {
+        let own = object.positions.start as usize..object.positions.end as usize;
+        model.positions[own].iter().map(|position| ("a vertex of", &object.name, position))
+    });
     let bones = model.skeleton.iter().flat_map(|skeleton| &skeleton.bones);
-    let mut points = model.positions.iter().chain(bones.map(|bone| &bone.position));
-    let finite = points.all(|point| point.is_finite());
-    ensure!(finite, "a vertex or joint is too far from the origin to be given in console units");
+    let mut points = vertices.chain(bones.map(|bone| ("joint", &bone.name, &bone.position)));
+    if let Some((what, name, point)) = points.find(|(.., point)| !(**point * scale).is_finite()) {
+        bail!(
+            "{what} `{}` is {:e} from the origin, past the limit of {:e} at a `units_per_metre` of {scale:?}",
+            one_line(name),
+            point.abs().max_element(),
+            (f32::MAX / scale).min(f32::MAX)
+        );
+    }
     Ok(())
 }

@@ -1,7 +1,8 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use bytemuck::Pod;
 use psxmill_sdk::{
-    Asset, Blend, Lighting, Model, NONE, Texture, Vec2, Vec3, assert_snapshot, testing::Bench,
+    Asset, Blend, Colors, Image, Lighting, Model, NONE, Texture, TextureSource, Vec2, Vec3,
+    assert_snapshot, console::Word, testing::Bench,
 };
 use serde_json::{Value, json};
 
@@ -278,6 +279,91 @@ fn materials_say_how_they_are_lit_and_blended() {
     assert_eq!((fire.color, fire.texture), (Vec3::ONE, Some(0)));
 }
 
+/// A row of red texels with these alphas.
+fn reds(alphas: &[u8]) -> Image {
+    let texels = alphas.iter().map(|&alpha| [255, 0, 0, alpha]).collect();
+    Image::direct([alphas.len() as u32, 1], Colors::Rgba(texels))
+}
+
+/// A triangle that samples the whole of its texture in this way.
+fn with_alpha(mode: &str, factor: f32, cutoff: Option<f32>) -> Sample {
+    let mut sample = Sample::textured([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]);
+    let material = &mut sample.json["materials"][0];
+    (material["alphaMode"], material["alphaCutoff"]) = (mode.into(), cutoff.into());
+    material["pbrMetallicRoughness"]["baseColorFactor"] = json!([1, 1, 1, factor]);
+    sample
+}
+
+fn with_skin(sample: &Sample, skin: Image) -> Model {
+    bench().sidecar("skin.png", skin).read("thing.glb", sample.glb()).unwrap().model().unwrap()
+}
+
+#[test]
+fn each_alpha_mode_shows_what_a_viewer_would() {
+    // Each texel as the console draws it: a hole, half-transparent or solid.
+    let shown = |sample: Sample, alphas: &[u8]| -> String {
+        let model = with_skin(&sample, reds(alphas));
+        let words = match &model.textures[0].source {
+            TextureSource::Embedded(image) => image.to_words(0),
+            _ => reds(alphas).to_words(0),
+        };
+        let all_alike = !words.iter().any(|word| word.stp());
+        let letter = |word: &Word| match model.materials[0].blend {
+            _ if *word == Word::CLEAR => '.',
+            _ if word.channels() != [31, 0, 0] => '?',
+            Blend::Average if all_alike || word.stp() => '+',
+            _ => '#',
+        };
+        words.iter().map(letter).collect()
+    };
+    let ramp = &[0, 51, 100, 150, 204, 255];
+    assert_eq!(shown(Sample::textured([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]), ramp), "######");
+    assert_eq!(shown(with_alpha("OPAQUE", 0.0, Some(0.9)), ramp), "######");
+    assert_eq!(shown(with_alpha("MASK", 1.0, None), ramp), "...###");
+    assert_eq!(shown(with_alpha("MASK", 1.0, Some(0.0)), ramp), "######");
+    assert_eq!(shown(with_alpha("MASK", 1.0, Some(0.2)), ramp), ".#####");
+    assert_eq!(shown(with_alpha("MASK", 1.0, Some(0.8)), ramp), "....##");
+    assert_eq!(shown(with_alpha("MASK", 1.0, Some(1.0)), ramp), ".....#");
+    assert_eq!(shown(with_alpha("MASK", 0.7, None), ramp), "....##");
+    assert_eq!(shown(with_alpha("BLEND", 1.0, None), ramp), ".++++#");
+    assert_eq!(shown(with_alpha("BLEND", 0.5, None), ramp), ".+++++");
+    assert_eq!(shown(with_alpha("BLEND", 1.0, None), &[0, 100, 150]), ".++");
+    assert_eq!(shown(with_alpha("BLEND", 1.0, None), &[0, 255]), ".#");
+    for unseen in [with_alpha("MASK", 0.4, None), with_alpha("BLEND", 0.0, None)] {
+        assert_eq!(with_skin(&unseen, reds(ramp)).faces, []);
+    }
+}
+
+#[test]
+fn an_image_stays_shared_unless_the_faces_would_show_it_wrong() {
+    let solid_middle = || reds(&[0, 255, 255, 0]);
+    let between = |from: f32, to: f32| Sample::textured([[from, 0.0], [to, 0.0], [from, 1.0]]);
+    let unchanged = [between(0.25, 0.75), between(-1.75, -1.25), with_alpha("MASK", 1.0, None)];
+    for sample in unchanged {
+        assert_eq!(with_skin(&sample, solid_middle()).textures, [Texture::file("skin.png")]);
+    }
+    let solid = Texture::embedded("thing", "skin", reds(&[255; 4]));
+    for sample in [between(0.2, 0.75), between(0.25, 0.8), between(0.5, 1.5)] {
+        assert_eq!(with_skin(&sample, solid_middle()).textures, std::slice::from_ref(&solid));
+    }
+}
+
+#[test]
+fn materials_that_disagree_about_an_embedded_image_each_get_their_own() {
+    let mut sample = with_alpha("OPAQUE", 1.0, None);
+    let view = sample.view(format!("{:#}", Asset::from(reds(&[0, 255]))).as_bytes());
+    sample.json["images"][0] = json!({ "bufferView": view, "name": "skin" });
+    let named = |label, alphas| Texture::embedded("thing", label, reds(alphas));
+    assert_eq!(with_skin(&sample, reds(&[0, 255])).textures, [named("skin", &[255, 255])]);
+
+    let mut leaf = sample.primitive().clone();
+    let masked = with_alpha("MASK", 1.0, None).json["materials"][0].take();
+    leaf["material"] = sample.add("materials", masked).into();
+    sample.json["meshes"][0]["primitives"].as_array_mut().unwrap().push(leaf);
+    let textures = with_skin(&sample, reds(&[0, 255])).textures;
+    assert_eq!(textures, [named("skin_2", &[255, 255]), named("skin", &[0, 255])]);
+}
+
 #[test]
 fn a_texture_transform_picks_and_moves_uvs() {
     let mut sample = Sample::textured([[9.0; 2]; 3]);
@@ -378,7 +464,8 @@ fn numbers_that_overflow_are_the_files_fault() {
     joint.json["nodes"] = json!([{ "mesh": 0, "skin": 0 }, { "translation": [1e39, 0, 0] }]);
     joint.json["skins"] = json!([{ "joints": [1] }]);
     color.material(json!({ "pbrMetallicRoughness": { "baseColorFactor": [1e39, 0, 0, 1] } }));
-    for (sample, cause) in [(vertex, "too far"), (joint, "too far"), (color, "out of range")] {
+    let too_far = "a vertex of `thing` is 1e37 from the origin, past the limit of 2.6584558e36";
+    for (sample, cause) in [(vertex, too_far), (joint, "past the limit"), (color, "out of range")] {
         let error = Bench::of::<Gltf>().read("thing.glb", sample.glb()).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }

@@ -1,7 +1,7 @@
 use psxmill_sdk::{
-    Blend, Bone, Corner, Lighting, Material, Model, NONE, Object, Quat, Shading, Skeleton, Texture,
-    UvKind, Vec2, Vec3, assert_snapshot,
-    console::Sampler,
+    Blend, Bone, Colors, Corner, Image, Lighting, Material, Model, NONE, Object, Quat, Shading,
+    Skeleton, Texture, UvKind, Vec2, Vec3, assert_snapshot,
+    console::{Sampler, Word},
     mesh::push,
     testing::{Bench, checksum, cube},
 };
@@ -87,6 +87,21 @@ fn console_materials_survive_as_tags() {
         (back.materials, back.textures, back.uvs),
         (model.materials, model.textures, model.uvs)
     );
+}
+
+#[test]
+fn holes_and_stp_bits_survive_in_every_blend_mode() {
+    let words = vec![Word::CLEAR, Word::BLACK, Word(0x001f), Word(0x801f)];
+    let skin = Image::direct([2, 2], Colors::Words(words));
+    let bench = bench().sidecar("skin.png", skin.clone());
+    for blend in [Blend::Opaque, Blend::Average, Blend::Add, Blend::Subtract, Blend::AddQuarter] {
+        let mut model = textured_cube();
+        model.materials[0].blend = blend;
+        let written = bench.write("cube.glb", model).unwrap();
+        let back = bench.read("cube.glb", written.main()).unwrap().model().unwrap();
+        assert_eq!(back.materials[0].blend, blend);
+        assert_eq!(back.textures, [Texture::embedded("cube", "skin", skin.clone())]);
+    }
 }
 
 #[test]
