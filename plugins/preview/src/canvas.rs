@@ -13,6 +13,8 @@ pub struct Sample {
     pub color: [u8; 3],
     /// That of the nearest opaque face; 0 if there is none.
     pub nearness: f32,
+    /// Whether a face was drawn here, even one that blends or has a hole.
+    pub is_covered: bool,
 }
 
 impl Sample {
@@ -32,7 +34,8 @@ impl Canvas {
     /// An empty canvas for a view of this many pixels.
     pub fn new(pixels: [usize; 2], color: [u8; 3]) -> Self {
         let size = pixels.map(|side| side * SAMPLES);
-        Self { size, samples: vec![Sample { color, nearness: 0.0 }; size[0] * size[1]] }
+        let empty = Sample { color, nearness: 0.0, is_covered: false };
+        Self { size, samples: vec![empty; size[0] * size[1]] }
     }
 
     /// Visits each sample in a triangle of either winding, with the sum of its column and row,

@@ -77,10 +77,10 @@ impl Plugin for Preview {
     }
 }
 
-/// The usual views, with another side first if the front has little to show.
+/// The usual views, with another side first if the model is edge-on from the front.
 fn all_round(scene: &Scene) -> Vec<Angles> {
     let mut views = ALL_ROUND.to_vec();
-    let shown = [0, 1, 2].map(|i| scene.area_facing(views[i]));
+    let shown = [0, 1, 2].map(|i| scene.area_across(views[i]));
     let best = if shown[1] >= shown[2] { 1 } else { 2 };
     if shown[0] < shown[best] * 0.4 {
         views.swap(0, best);

@@ -85,6 +85,7 @@ pub fn triangle(
         if !sample.shows(nearness) {
             return;
         }
+        sample.is_covered = true;
         let weights = weights / nearness;
         let mut color = a.color + (b.color - a.color) * weights.y + (c.color - a.color) * weights.z;
         let mut blend = material.blend;

@@ -57,15 +57,15 @@ impl Scene {
         Ok(Self { model, texels, normals, windings })
     }
 
-    /// How much surface is turned to a view, hidden or not.
-    pub fn area_facing(&self, angles: Angles) -> f32 {
+    /// How much surface lies across a view, hidden or not. Backs count as fronts do, or a flipped
+    /// face would be a reason to look elsewhere.
+    pub fn area_across(&self, angles: Angles) -> f32 {
         let (model, eye) = (&self.model, Camera::new(angles).to_model(Vec3::NEG_Z));
-        let facing = model.faces.iter().filter(|face| face.is_polygon()).map(|face| {
+        let areas = model.faces.iter().filter(|face| face.is_polygon()).map(|face| {
             let [a, b, c] = [0, 1, 2].map(|i| model.position(&model.corners_of(face)[i]));
-            let area = (b - a).cross(c - a).dot(eye);
-            if model.material_of(face).double_sided { area.abs() } else { area.max(0.0) }
+            (b - a).cross(c - a).dot(eye).abs()
         });
-        facing.sum()
+        areas.sum()
     }
 
     /// The pixels of one view.
@@ -165,7 +165,7 @@ impl View<'_> {
     }
 
     /// Stripes a flipped face wherever nothing hides it. Any other back shows faintly, and only
-    /// against the background, so that a room can still be seen into.
+    /// where no front covers it, so that a room or a fence can still be seen into.
     fn mark_back(&mut self, index: usize, winding: Winding, background: [u8; 3]) {
         let Some(corners) = self.triangle(&self.scene.model.faces[index]) else { return };
         let faint = [0, 1, 2]
@@ -179,8 +179,8 @@ impl View<'_> {
                 Winding::InsideOut => diagonal % (STRIPE * 4) < STRIPE / 2,
             };
             if marked && sample.shows(weights.element_sum()) {
-                sample.color = STRIPES[stripe];
-            } else if stripe == 0 && sample.nearness == 0.0 && sample.color == background {
+                (sample.color, sample.is_covered) = (STRIPES[stripe], true);
+            } else if stripe == 0 && !sample.is_covered {
                 sample.color = faint;
             }
         });

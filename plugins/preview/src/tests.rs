@@ -1,5 +1,5 @@
 use psxmill_sdk::{
-    Blend, Colors, Corner, Image, Lighting, Model, Rgba, Texture, UvKind, Vec2, Vec3,
+    Blend, Colors, Corner, Image, Lighting, Model, Quat, Rgba, Texture, UvKind, Vec2, Vec3,
     assert_snapshot,
     console::Word,
     testing::{Bench, checksum, cube},
@@ -163,11 +163,37 @@ fn size_place_and_unused_positions_do_not_change_the_picture() {
     }
 }
 
+/// Whether the first of the default views is from the front right.
+fn large_view_is_the_front(model: Model) -> bool {
+    let alone = Bench::of::<Preview>().option("size", [300, 300]).option("views", [[30, 25]]);
+    let all = draw(&Bench::of::<Preview>(), model.clone());
+    all.chunks(400).map(|row| &row[..300]).eq(draw(&alone, model).chunks(300))
+}
+
 #[test]
-fn a_sheet_that_faces_away_is_shown_from_its_own_side() {
-    let mut model = square();
-    flip(&mut model, 0);
-    assert!(count(&draw(&Bench::of::<Preview>(), model), WHITE) > 40_000);
+fn the_large_view_turns_from_an_edge_but_not_from_a_flipped_front() {
+    let mut door = cube();
+    door.positions.iter_mut().for_each(|position| position.z *= 0.05);
+    for mut model in [door, square()] {
+        flip(&mut model, 0);
+        assert!(large_view_is_the_front(model));
+    }
+    let mut edge_on = square();
+    let turn = Quat::from_rotation_y(60_f32.to_radians());
+    edge_on.positions.iter_mut().for_each(|position| *position = turn * *position);
+    assert!(!large_view_is_the_front(edge_on));
+}
+
+#[test]
+fn a_back_is_hatched_but_not_through_the_holes_of_its_twin() {
+    let cut_out = || textured(square(), Colors::Rgba(vec![RED, [0; 4], [0; 4], WHITE]));
+    let mut twins = cut_out();
+    twins.push_face(0, 0, &twins.corners[..4].to_vec());
+    flip(&mut twins, 1);
+    assert!(draw(&front(), twins) == draw(&front(), cut_out()));
+    let mut back = cut_out();
+    flip(&mut back, 0);
+    assert!(count(&draw(&front(), back), [63, 0, 50, 255]) > 400);
 }
 
 #[test]
