@@ -1,7 +1,7 @@
 //! The bytes of every version. A decoded mesh has all its indices in range.
 
 use bytemuck::Pod;
-use psxmill_sdk::{Result, bail, binary::Cursor, error, text::plural};
+use psxmill_sdk::{Result, bail, binary::Cursor, error, limits, text::plural};
 
 use crate::mesh::{ABSENT, Bone, MAGIC, Mesh, NEUTRAL, NO_COLOR, Record};
 
@@ -180,6 +180,10 @@ fn expect<T: Pod + PartialEq + std::fmt::Debug>(
 }
 
 fn finish(cursor: &Cursor, mesh: Mesh) -> Result<Mesh> {
+    limits::count(mesh.positions.len() as u64, "positions")?;
+    limits::count(mesh.normals.len() as u64, "normals")?;
+    limits::count(mesh.uvs.len() as u64, "UVs")?;
+    limits::count(4 * mesh.position_records.len() as u64, "corners")?;
     match cursor.rest().len() {
         0 => Ok(mesh),
         left => bail!(

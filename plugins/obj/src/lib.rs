@@ -29,11 +29,14 @@ impl Plugin for Obj {
     fn check(&self) -> Result<()> {
         let white = self.white.unwrap_or(1.0);
         ensure!(white.is_normal() && white > 0.0, "`white` must be above 0, not {white}");
+        let least = 1.0 / read::LARGEST;
+        ensure!(white >= least, "`white` must be at least {least:e}, not {white:e}");
         self.axes.check()
     }
 
     fn read(&self, file: &[u8], job: &Job) -> Result<()> {
         let mut model = Document::parse(file)?.into_model(self.white, job)?;
+        read::check_lengths(file, self.axes.units_per_metre)?;
         self.axes.to_console(&mut model);
         job.emit(model)
     }

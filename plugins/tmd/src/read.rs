@@ -120,6 +120,8 @@ impl Reader {
             let header: Header = cursor.read("a packet's header")?;
             let body = cursor.bytes(4 * usize::from(header[1]), "a packet")?;
             self.face(header, body, &object).map_err(|error| error.at_offset(offset))?;
+            limits::count(self.model.corners.len() as u64, "corners")
+                .map_err(|e| e.at_offset(offset))?;
         }
         self.model.objects.push(object);
         Ok(())

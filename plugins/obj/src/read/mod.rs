@@ -8,11 +8,14 @@ mod mtl;
 mod objects;
 mod parse;
 mod quick;
+mod range;
 mod rig;
 mod scan;
 mod smooth;
 
 use psxmill_sdk::{Job, Model, Result, Shading, Vec3};
+
+pub use self::{range::check_lengths, scan::LARGEST};
 
 /// What an OBJ file states, in its own axes and without its MTL files.
 #[derive(Default)]

@@ -7,7 +7,7 @@ use psxmill_sdk::{
 use super::{
     Document,
     objects::Heading,
-    quick,
+    quick, range,
     rig::Rig,
     scan::{self, Scanner},
     smooth::Run,
@@ -202,7 +202,12 @@ impl<'a> Parser<'a> {
         }
         let material = self.material();
         corners.windows(len).for_each(|run| self.document.model.push_face(0, material, run));
-        Ok(())
+        self.check_corners()
+    }
+
+    fn check_corners(&self) -> Result<()> {
+        let count = self.document.model.corners.len() as u64;
+        limits::count(count, "corners").map(drop).map_err(|error| self.scanner.fail(error))
     }
 
     fn material(&mut self) -> u32 {
@@ -215,9 +220,8 @@ impl<'a> Parser<'a> {
         let first = self.document.model.corners.len();
         while self.scanner.has_more() {
             let corner = self.corner()?;
-            let corners = &mut self.document.model.corners;
-            corners.push(corner);
-            limits::count(corners.len() as u64, "corners").map_err(|e| self.scanner.fail(e))?;
+            self.document.model.corners.push(corner);
+            self.check_corners()?;
         }
         Ok(first)
     }
@@ -255,6 +259,7 @@ impl<'a> Parser<'a> {
     }
 
     fn finish(mut self) -> Result<Document> {
+        range::check_counts(self.scanner.text, &self.document.model)?;
         self.check_indices()?;
         let scanner = self.scanner;
         self.document.from_add_on = self.rig.is_stated();

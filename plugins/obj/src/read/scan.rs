@@ -31,7 +31,7 @@ pub fn number(word: &[u8]) -> Option<f32> {
 }
 
 /// Small enough that the product of two is finite.
-const LARGEST: f32 = 1e18;
+pub const LARGEST: f32 = 1e18;
 
 /// Whether `number` is finite, and stays so when it is scaled.
 pub fn is_usable(number: f32) -> bool {
