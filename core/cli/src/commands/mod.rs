@@ -30,6 +30,14 @@ fn catalog(global: &Global) -> Result<Catalog, Fault> {
     }
 }
 
+/// The plugins that the pipeline file can use, or would if there were one.
+fn pipeline_catalog(global: &Global) -> Result<Catalog, Fault> {
+    match global.pipeline_file() {
+        file if file.exists() => Project::catalog_for(file, &builtin::supply(global)),
+        _ => catalog(global),
+    }
+}
+
 fn warn_of_rejected(catalog: &Catalog) {
     for (library, why) in &catalog.rejected {
         let warning = format!("{}: not loaded: {why}", path::from_os(library));

@@ -3,18 +3,15 @@
 use std::fmt::Write;
 
 use psxmill_engine::{
-    Fault, Project,
+    Fault,
     plugins::{Catalog, Plugin, schema::Schema},
 };
 use psxmill_sdk::{Kinds, Result};
 
-use crate::{Status, args::Global, builtin, output};
+use crate::{Status, args::Global, output};
 
 pub fn plugins(global: &Global, name: Option<&str>) -> Result<Status, Fault> {
-    let catalog = match global.pipeline_file() {
-        file if file.exists() => Project::catalog_for(file, &builtin::supply(global))?,
-        _ => super::catalog(global)?,
-    };
+    let catalog = super::pipeline_catalog(global)?;
     let text = match name {
         Some(name) => catalog.named(name).and_then(details),
         None => list(&catalog),

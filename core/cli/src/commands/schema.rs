@@ -3,7 +3,7 @@
 use std::fs;
 
 use psxmill_engine::{
-    Fault, Project, path,
+    Fault, path,
     plugins::{Catalog, Plugin, schema::Schema},
 };
 use psxmill_sdk::{Kinds, Result, abi::host::Handle};
@@ -12,10 +12,7 @@ use serde_json::{Map, Value, json};
 use crate::{Status, args::Global, builtin, output};
 
 pub fn schema(global: &Global) -> Result<Status, Fault> {
-    let catalog = match global.pipeline_file() {
-        file if file.exists() => Project::catalog_for(file, &builtin::supply(global))?,
-        _ => super::catalog(global)?,
-    };
+    let catalog = super::pipeline_catalog(global)?;
     output::say(text(&catalog)?);
     super::warn_of_rejected(&catalog);
     Ok(Status::Success)

@@ -30,7 +30,7 @@ fn project() -> Sandbox {
     sandbox
 }
 
-fn png(side: u32) -> Vec<u8> {
+pub fn png(side: u32) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut writer = png::Encoder::new(&mut bytes, side, side).write_header().unwrap();
     writer.write_image_data(&vec![200; (side * side) as usize]).unwrap();
@@ -209,4 +209,48 @@ fn init_suits_the_formats_scales_and_names_that_it_finds() {
     empty.copy_in(&sandbox.path("assets/a.glb"), "assets/a.glb");
     empty.ok(&["build"]);
     assert!(empty.exists("build/a.tmd") && empty.exists("previews/a.png"));
+}
+
+#[test]
+fn init_then_build_works_whatever_names_clash() {
+    // Images are told apart by their sides, and models by their textures.
+    let built = |images: &[(&str, u32)], models: &[(&str, &str)], converted: &[&str]| {
+        let sandbox = Sandbox::new();
+        images.iter().for_each(|&(name, side)| sandbox.write(name, png(side)));
+        for (name, texture) in models {
+            sandbox.write(name, TRIANGLE.replace("a.mtl", &format!("{texture}.mtl")));
+            sandbox.write(format!("{texture}.mtl"), format!("newmtl wood\nmap_Kd {texture}\n"));
+        }
+        converted.iter().for_each(|output| drop(sandbox.ok(&["convert", models[0].0, output])));
+        let warnings = sandbox.ok(&["init"]).stderr;
+        sandbox.ok(&["build"]);
+        let shown = |(name, bytes): (String, Vec<u8>)| match name.ends_with(".tim") {
+            true => format!("{name} ({} bytes)", bytes.len()),
+            false => name,
+        };
+        let outputs = ["build", "previews"].into_iter().flat_map(|folder| sandbox.tree(folder));
+        format!("{warnings}{}\n\n", Vec::from_iter(outputs.map(shown)).join(", "))
+    };
+    let (formats, cases) = ([("w.png", 4), ("w.jpg", 8)], [("w.png", 4), ("W.png", 8)]);
+    let unrelated = [("w.png", 4), ("x.png", 8)];
+    let any_case = [
+        built(&formats, &[], &[]),
+        built(&formats, &[("a.obj", "w.png")], &[]),
+        built(&formats, &[("a.obj", "w.jpg")], &[]),
+        built(&formats, &[("a.obj", "w.png"), ("b.obj", "w.jpg")], &[]),
+        built(&[("w.png", 4), ("a_w.png", 8)], &[("a.obj", "w.png")], &["a.glb"]),
+        built(&unrelated, &[("a.obj", "w.png")], &["b.glb", "b.gltf"]),
+        built(&unrelated, &[("vram-map.obj", "w.png")], &[]),
+    ];
+    assert_snapshot!("init_clashes", any_case.concat());
+    if !Sandbox::with(&[("a", "")]).exists("A") {
+        let by_case = [
+            built(&cases, &[], &[]),
+            built(&cases, &[("a.obj", "w.png")], &[]),
+            built(&[("ui/w.png", 4), ("UI/w.png", 8)], &[], &[]),
+            built(&unrelated, &[("a.obj", "w.png"), ("A.obj", "x.png")], &[]),
+            built(&unrelated, &[("a.obj", "w.png"), ("A.obj", "w.png"), ("b.obj", "x.png")], &[]),
+        ];
+        assert_snapshot!("init_letter_case", by_case.concat());
+    }
 }

@@ -1,18 +1,27 @@
 //! `init`: a commented pipeline file that suits the assets in its folder.
 
+mod clashes;
 mod survey;
 
 use std::{collections::BTreeSet, fmt::Write as _, fs, io::Write as _};
 
 use psxmill_engine::{Fault, path};
-use psxmill_sdk::text::plural;
+use psxmill_sdk::{
+    Level,
+    text::{UniqueNames, plural},
+};
 
-use self::survey::{Model, Survey};
+use self::{
+    clashes::{Clashes, LeftOut},
+    survey::{Model, Survey},
+};
 use crate::{Status, args::Global, output};
 
 /// What the default frame buffers leave of VRAM, in halfwords, less some slack for the packing.
 const FREE_VRAM: u32 = 230_000;
 const DEFAULT_SCALE: f32 = 128.0;
+const TOO_LARGE: &str = "No model uses these, and they are larger than a texture page.";
+const CLASHING: &str = "These, or their textures, clash with another file's name. Rename them.";
 
 pub fn init(global: &Global, force: bool) -> Result<Status, Fault> {
     let (file, name) = (global.pipeline_file(), path::from_os(global.pipeline_file()));
@@ -20,11 +29,16 @@ pub fn init(global: &Global, force: bool) -> Result<Status, Fault> {
         return Err(Fault(format!("{name} exists already; `--force` replaces it")));
     }
     let survey = Survey::of(global)?;
-    let text = pipeline(&survey).map_err(|error| Fault(error.to_string()))?;
+    let clashes = Clashes::of(&survey);
+    let text = pipeline(&survey, &clashes).map_err(|error| Fault(error.to_string()))?;
     let text = super::schema::save_beside_pipeline(global, force)? + &text;
     fs::File::create(file)
         .and_then(|mut file| file.write_all(text.as_bytes()))
         .map_err(|error| Fault(format!("{name}: {error}")))?;
+    for (file, rival) in clashes.models.iter().chain(&clashes.images) {
+        let warning = format!("{file}: left out, since a name clashes with {rival}; rename one");
+        output::report(Level::Warning, path::printable(&warning));
+    }
     let found = match (survey.models.len() + survey.console_models.len(), survey.images.len()) {
         (0, 0) => "models and images that you save in assets/".into(),
         (models, images) => format!("{} and {}", plural(models, "model"), plural(images, "image")),
@@ -36,44 +50,57 @@ pub fn init(global: &Global, force: bool) -> Result<Status, Fault> {
     Ok(Status::Success)
 }
 
-fn pipeline(survey: &Survey) -> Result<String, std::fmt::Error> {
+fn pipeline(survey: &Survey, clashes: &Clashes) -> Result<String, std::fmt::Error> {
     let mut text = String::from(
         "# `psxmill build` makes the outputs once, and `psxmill watch` keeps them current.\n\
          # `psxmill plugins NAME` lists the options of a plugin.\n",
     );
-    if survey.models.is_empty() && !survey.console_models.is_empty() {
-        unpacking(&mut text, survey)?;
+    if survey.unpacks() {
+        unpacking(&mut text, survey, &clashes.models)?;
         return Ok(text);
     }
-    let has_models = !survey.models.is_empty() || survey.images.is_empty();
-    if has_models {
-        models(&mut text, survey)?;
+    if survey.has_models() {
+        models(&mut text, survey, &clashes.models)?;
     }
-    textures(&mut text, survey, has_models)?;
-    text += "\n# Each texture's page, palette word and place, for your C code.\n\
-             [stage.header]\nfrom = \"textures\"\nsteps = [\"c-header\"]\nto = \"build/textures.h\"\n\n\
-             # Pictures to check by eye.\n\
-             [stage.vram-map]\nfrom = \"textures\"\nsteps = [\"vram-map\"]\nto = \"previews/vram-map.png\"\n";
-    if has_models {
-        let stem = stem_for(survey.models.iter().map(|model| &model.path));
-        writeln!(
-            text,
-            "\n[stage.previews]\nfrom = \"models\"\nsteps = [\"preview\"]\nto = \"previews/{{dir}}/{stem}.png\""
-        )?;
+    textures(&mut text, survey, &clashes.images)?;
+    let paths = || survey.models.iter().map(|model| &model.path);
+    // The map lies among the pictures of the topmost models.
+    let mut names = UniqueNames::default();
+    for model in paths().filter(|model| path::folder(model) == survey.base) {
+        names.claim(path::stem(model));
+    }
+    writeln!(
+        text,
+        "\n# Each texture's page, palette word and place, for your C code.\n\
+         [stage.header]\nfrom = \"textures\"\nsteps = [\"c-header\"]\nto = \"build/textures.h\"\n\n\
+         # Pictures to check by eye.\n\
+         [stage.vram-map]\nfrom = \"textures\"\nsteps = [\"vram-map\"]\nto = \"previews/{}.png\"",
+        names.claim("vram-map")
+    )?;
+    if survey.has_models() {
+        previews(&mut text, &Naming::of(paths(), &clashes.models))?;
     }
     Ok(text)
 }
 
-fn models(text: &mut String, survey: &Survey) -> std::fmt::Result {
+fn previews(text: &mut String, naming: &Naming) -> std::fmt::Result {
+    writeln!(text, "\n[stage.previews]\nfrom = \"models\"\nsteps = [\"preview\"]")?;
+    naming.to(text, "previews", "png")?;
+    naming.overrides(text, "previews", "previews", "png")
+}
+
+fn models(text: &mut String, survey: &Survey, left_out: &LeftOut) -> std::fmt::Result {
     let paths = || survey.models.iter().map(|model| &model.path);
+    let naming = Naming::of(paths(), left_out);
     writeln!(
         text,
         "\n[stage.models]\nfiles = {}",
         glob(&survey.base, paths(), &["obj", "glb", "gltf"])
     )?;
+    exclude(text, &[(CLASHING, left_out.keys().collect())])?;
     writeln!(text, "steps = [\"quad-merge\"]\ntextures = \"textures\"")?;
     writeln!(text, "# Other formats by their extension: .meshbin, .rsd, .ply, .obj, .glb")?;
-    writeln!(text, "to = \"build/{{dir}}/{}.tmd\"", stem_for(paths()))?;
+    naming.to(text, "build", "tmd")?;
 
     let scalable: Vec<&Model> =
         survey.models.iter().filter(|model| model.scaled_by.is_some()).collect();
@@ -100,14 +127,12 @@ fn models(text: &mut String, survey: &Survey) -> std::fmt::Result {
             largest_scale(model)
         )?;
     }
-    Ok(())
+    naming.overrides(text, "models", "build", "tmd")
 }
 
-fn textures(text: &mut String, survey: &Survey, has_models: bool) -> std::fmt::Result {
-    let (taken, left): (Vec<_>, Vec<_>) =
-        survey.images.iter().partition(|image| image.is_texture || image.fits_a_page());
+fn textures(text: &mut String, survey: &Survey, left_out: &LeftOut) -> std::fmt::Result {
     writeln!(text, "\n[stage.textures]")?;
-    if has_models {
+    if survey.has_models() {
         writeln!(text, "# Besides these, the stage gets every texture that the models use.")?;
     }
     writeln!(
@@ -115,20 +140,19 @@ fn textures(text: &mut String, survey: &Survey, has_models: bool) -> std::fmt::R
         "files = {}",
         glob(&survey.base, survey.images.iter().map(|image| &image.path), &["png"])
     )?;
-    if !left.is_empty() {
-        writeln!(
-            text,
-            "# No model uses these, and they are larger than a texture page.\nexclude = ["
-        )?;
-        left.iter()
-            .try_for_each(|image| writeln!(text, "    {},", quoted(&literal(&image.path))))?;
-        writeln!(text, "]")?;
-    }
-    writeln!(text, "steps = [\"palette\", \"vram\"]\nto = \"build/{{dir}}/{{stem}}.tim\"")?;
-    let sizes = taken
-        .iter()
+    let large = survey.images.iter().filter(|image| !image.belongs_in_vram());
+    let large = large.map(|image| &image.path).collect();
+    exclude(text, &[(TOO_LARGE, large), (CLASHING, left_out.keys().collect())])?;
+    // Where models feed the stage, it takes one image for each stem.
+    let named = survey.textures().filter(|_| !survey.has_models()).map(|image| &image.path);
+    let naming = Naming::of(named, left_out);
+    writeln!(text, "steps = [\"palette\", \"vram\"]")?;
+    naming.to(text, "build", "tim")?;
+    let embedded = survey.models.iter().flat_map(|model| &model.embedded);
+    let sizes = survey
+        .textures()
         .map(|image| (image.size, image.is_texture))
-        .chain(survey.embedded.iter().map(|size| (*size, true)));
+        .chain(embedded.map(|(_, size)| (*size, true)));
     let halfwords = |(side, bits): (u32, u32)| -> u32 {
         let texels =
             sizes.clone().map(|(size, scaled)| size.map(|n| if scaled { n.min(side) } else { n }));
@@ -144,22 +168,72 @@ fn textures(text: &mut String, survey: &Survey, has_models: bool) -> std::fmt::R
         )?;
         writeln!(text, "palette.max_size = {side}")?;
     }
-    if bits == 4 { writeln!(text, "palette.colors = 16") } else { Ok(()) }
+    if bits == 4 {
+        writeln!(text, "palette.colors = 16")?;
+    }
+    naming.overrides(text, "textures", "build", "tim")
 }
 
-/// For a folder of console files and nothing that makes them, the likely job is to take them apart.
-fn unpacking(text: &mut String, survey: &Survey) -> std::fmt::Result {
-    let (models, stem) = (survey.console_models.iter(), stem_for(survey.console_models.iter()));
+fn unpacking(text: &mut String, survey: &Survey, left_out: &LeftOut) -> std::fmt::Result {
+    let naming = Naming::of(survey.console_models.iter(), left_out);
     writeln!(text, "\n# The console's files, as OBJ and PNG for Blender.\n[stage.models]")?;
-    writeln!(
-        text,
-        "files = {}\nto = \"build/{{dir}}/{stem}.obj\"",
-        glob(&survey.base, models, &[])
-    )?;
-    writeln!(
-        text,
-        "\n[stage.previews]\nfrom = \"models\"\nsteps = [\"preview\"]\nto = \"previews/{{dir}}/{stem}.png\""
-    )
+    writeln!(text, "files = {}", glob(&survey.base, survey.console_models.iter(), &[]))?;
+    exclude(text, &[(CLASHING, left_out.keys().collect())])?;
+    naming.to(text, "build", "obj")?;
+    naming.overrides(text, "models", "build", "obj")?;
+    previews(text, &naming)
+}
+
+/// A stage's `exclude` key, if it needs one, with the reason for each group of files.
+fn exclude(text: &mut String, groups: &[(&str, Vec<&String>)]) -> std::fmt::Result {
+    let mut list = String::new();
+    for (reason, files) in groups.iter().filter(|(_, files)| !files.is_empty()) {
+        writeln!(list, "    # {reason}")?;
+        files.iter().try_for_each(|file| writeln!(list, "    {},", quoted(&literal(file))))?;
+    }
+    if list.is_empty() { Ok(()) } else { writeln!(text, "exclude = [\n{list}]") }
+}
+
+/// How the outputs of some sources get different names.
+struct Naming<'a> {
+    stem: &'static str,
+    /// One of each group of sources whose paths differ only in letter case.
+    twins: Vec<&'a String>,
+}
+
+impl<'a> Naming<'a> {
+    fn of(paths: impl Iterator<Item = &'a String> + Clone, left_out: &LeftOut) -> Self {
+        let paths = paths.filter(|file| !left_out.contains_key(*file));
+        let files = BTreeSet::from_iter(paths.clone().map(|file| path::fold(file)));
+        let stems = BTreeSet::from_iter(files.iter().map(|f| (path::folder(f), path::stem(f))));
+        Self {
+            stem: if stems.len() == files.len() { "{stem}" } else { "{stem}-{ext}" },
+            twins: clashes::twins(paths).into_iter().map(|group| group[0]).collect(),
+        }
+    }
+
+    fn to(&self, text: &mut String, folder: &str, extension: &str) -> std::fmt::Result {
+        writeln!(text, "to = \"{folder}/{{dir}}/{}.{extension}\"", self.stem)
+    }
+
+    fn overrides(
+        &self,
+        text: &mut String,
+        stage: &str,
+        folder: &str,
+        extension: &str,
+    ) -> std::fmt::Result {
+        if self.twins.is_empty() {
+            return Ok(());
+        }
+        let files = Vec::from_iter(self.twins.iter().map(|file| quoted(&literal(file)))).join(", ");
+        writeln!(
+            text,
+            "\n# Each of these is several files, whose names differ only in letter case.\n\
+             [[stage.{stage}.override]]\nfiles = [{files}]\n\
+             to = \"{folder}/{{dir}}/{{stem}}-{{hash}}.{extension}\""
+        )
+    }
 }
 
 /// The default, unless the typical model would be a speck or not fit.
@@ -174,14 +248,6 @@ fn common_scale(models: &[&Model]) -> f32 {
 
 fn largest_scale(model: &Model) -> f32 {
     DEFAULT_SCALE * (32767.0 / model.reach).log2().floor().exp2()
-}
-
-/// The part of a template that tells these sources apart within their folders.
-fn stem_for<'a>(paths: impl Iterator<Item = &'a String>) -> &'static str {
-    let mut seen = BTreeSet::new();
-    let mut names =
-        paths.map(|file| path::join(path::folder(file), path::stem(file)).to_lowercase());
-    if names.all(|name| seen.insert(name)) { "{stem}" } else { "{stem}-{ext}" }
 }
 
 /// A quoted glob below `base` for the extensions of these files, and the `usual` ones.

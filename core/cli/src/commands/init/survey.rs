@@ -19,21 +19,25 @@ const SKIPPED: [&str; 5] = ["build", "previews", "target", "node_modules", "__MA
 
 #[derive(Default)]
 pub struct Survey {
+    /// The project's folder.
+    pub root: PathBuf,
     /// The top-level folder that holds all assets; empty if there is no such one.
     pub base: String,
     pub models: Vec<Model>,
     pub console_models: Vec<String>,
     pub images: Vec<Image>,
-    /// The sizes of the textures inside models.
-    pub embedded: Vec<[u32; 2]>,
 }
 
+#[derive(Default)]
 pub struct Model {
     pub path: String,
     /// Its largest coordinate at the default scale; 0 if it does not read.
     pub reach: f32,
     /// Its reader, if that has `units_per_metre`.
     pub scaled_by: Option<String>,
+    pub texture_files: Vec<String>,
+    /// The stem and size of each texture inside it.
+    pub embedded: Vec<(String, [u32; 2])>,
 }
 
 pub struct Image {
@@ -54,7 +58,7 @@ impl Survey {
         let inspect = |file: &str| {
             Inspection::of(&path::to_os(&root, file), &root, catalog(global)?, None, Vec::new())
         };
-        let (mut survey, mut textures, mut files) = (Self::default(), BTreeSet::new(), Vec::new());
+        let (mut survey, mut files) = (Self { root: root.clone(), ..Self::default() }, Vec::new());
         walk(&root, "", &mut files);
         files.sort();
         for file in files {
@@ -66,9 +70,9 @@ impl Survey {
                 let has_scale = Schema::of(reader)
                     .is_ok_and(|schema| schema.option("units_per_metre").is_some());
                 let mut model = Model {
-                    reach: 0.0,
                     scaled_by: has_scale.then(|| reader.about.name.clone()),
                     path: file,
+                    ..Model::default()
                 };
                 for (_, asset) in
                     inspect(&model.path)?.map(|found| found.assets).unwrap_or_default()
@@ -81,9 +85,9 @@ impl Survey {
                         .fold(model.reach, |reach, end| reach.max(end.abs().max_element()));
                     for texture in found.textures {
                         match texture.source {
-                            TextureSource::File(file) => drop(textures.insert(file)),
+                            TextureSource::File(file) => model.texture_files.push(file),
                             TextureSource::Embedded(image) => {
-                                survey.embedded.push(image.layout.size)
+                                model.embedded.push((texture.name, image.layout.size))
                             }
                             TextureSource::Unknown => {}
                         }
@@ -101,6 +105,7 @@ impl Survey {
                 });
             }
         }
+        let textures = BTreeSet::from_iter(survey.models.iter().flat_map(|m| &m.texture_files));
         survey
             .images
             .iter_mut()
@@ -109,13 +114,24 @@ impl Survey {
         Ok(survey)
     }
 
+    /// For a folder of console files and nothing that makes them, the likely job is to take them apart.
+    pub fn unpacks(&self) -> bool {
+        self.models.is_empty() && !self.console_models.is_empty()
+    }
+
+    /// Whether there are models, or may be, since the folder is empty.
+    pub fn has_models(&self) -> bool {
+        !self.models.is_empty() || self.images.is_empty()
+    }
+
+    /// The images that belong in VRAM.
+    pub fn textures(&self) -> impl Iterator<Item = &Image> + Clone {
+        self.images.iter().filter(|image| image.belongs_in_vram())
+    }
+
     fn common_folder(&self) -> String {
         let models = self.models.iter().map(|model| &model.path).chain(&self.console_models);
-        let images = self
-            .images
-            .iter()
-            .filter(|image| image.is_texture || image.fits_a_page())
-            .map(|image| &image.path);
+        let images = self.textures().map(|image| &image.path);
         let tops: BTreeSet<&str> = models
             .chain(images)
             .map(|file| file.split_once('/').map_or("", |(top, _)| top))
@@ -129,8 +145,8 @@ impl Survey {
 }
 
 impl Image {
-    pub fn fits_a_page(&self) -> bool {
-        self.size.iter().all(|side| *side <= 256)
+    pub fn belongs_in_vram(&self) -> bool {
+        self.is_texture || self.size.iter().all(|side| *side <= 256)
     }
 }
 

@@ -1,0 +1,99 @@
+//! Sources that no pipeline file can tell apart.
+//!
+//! Most namesakes need only another field in a template. But globs ignore letter case, and a stage
+//! that finishes textures knows each by its folder and stem alone.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+};
+
+use psxmill_engine::path;
+
+use super::survey::{Model, Survey};
+
+/// The sources to leave out, each with the one that it clashes with.
+pub type LeftOut = BTreeMap<String, String>;
+
+#[derive(Default)]
+pub struct Clashes {
+    pub models: LeftOut,
+    pub images: LeftOut,
+}
+
+impl Clashes {
+    pub fn of(survey: &Survey) -> Self {
+        let (root, images) = (&survey.root, survey.textures().map(|image| &image.path));
+        if survey.unpacks() {
+            return Self { models: copies(root, survey.console_models.iter()), ..Self::default() };
+        } else if !survey.has_models() {
+            return Self { images: copies(root, images), ..Self::default() };
+        }
+        let mut clashes = Self::default();
+        clashes.models = copies(root, survey.models.iter().map(|model| &model.path));
+        let mut owners = Owners::default();
+        for model in &survey.models {
+            if !clashes.models.contains_key(&model.path)
+                && let Some(rival) = owners.claim(textures_of(model, survey))
+            {
+                clashes.models.insert(model.path.clone(), rival.clone());
+            }
+        }
+        for image in images {
+            if let Some(rival) = owners.claim(vec![(path::stem(image), image)]) {
+                clashes.images.insert(image.clone(), rival.clone());
+            }
+        }
+        clashes
+    }
+}
+
+/// The file that each texture's name stands for.
+#[derive(Default)]
+struct Owners<'a>(BTreeMap<(String, bool), &'a String>);
+
+impl<'a> Owners<'a> {
+    /// Takes all of these stems for their files, or else none, and gives the file in the way.
+    fn claim(&mut self, textures: Vec<(&str, &'a String)>) -> Option<&'a String> {
+        let mut new = BTreeMap::new();
+        for (stem, file) in textures {
+            // Any other image is meant to stand in for a TIM of its name.
+            let is_tim = path::extension(file).eq_ignore_ascii_case("tim");
+            let key = (path::fold(&path::join(path::folder(file), stem)).into_owned(), is_tim);
+            match self.0.get(&key).or(new.get(&key)) {
+                Some(&owner) if owner != file => return Some(owner),
+                _ => new.insert(key, file),
+            };
+        }
+        self.0.extend(new);
+        None
+    }
+}
+
+/// The stem of each of the model's textures that exists, and the file that holds it.
+fn textures_of<'a>(model: &'a Model, survey: &Survey) -> Vec<(&'a str, &'a String)> {
+    let files = model.texture_files.iter().filter(|file| path::to_os(&survey.root, file).is_file());
+    let embedded = model.embedded.iter().map(|(stem, _)| (&stem[..], &model.path));
+    files.map(|file| (path::stem(file), file)).chain(embedded).collect()
+}
+
+/// The groups of paths that differ only in letter case.
+pub fn twins<'a>(paths: impl Iterator<Item = &'a String>) -> Vec<Vec<&'a String>> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    paths.for_each(|file| groups.entry(path::fold(file)).or_default().push(file));
+    groups.into_values().filter(|group| group.len() > 1).collect()
+}
+
+/// The twins that not even the hash of their content tells apart.
+fn copies<'a>(root: &Path, paths: impl Iterator<Item = &'a String>) -> LeftOut {
+    let mut left_out = LeftOut::new();
+    for group in twins(paths) {
+        let contents = group.iter().map(|file| fs::read(path::to_os(root, file)).ok());
+        if BTreeSet::from_iter(contents).len() < group.len() {
+            let rivals = group.iter().cycle().skip(1);
+            left_out.extend(group.iter().zip(rivals).map(|(&a, &b)| (a.clone(), b.clone())));
+        }
+    }
+    left_out
+}
