@@ -190,3 +190,18 @@ fn a_stanford_ply_is_named() {
     let ran = sandbox.run(&["convert", "bunny.ply", "bunny.tmd"]);
     assert!(ran.status == 1 && ran.stderr.contains("Stanford"), "{ran}");
 }
+
+#[test]
+fn a_tmd_that_its_own_tim_covers_depends_on_no_other() {
+    let model =
+        "mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 1\nf 1/1 2/2 3/1\n";
+    let project = Sandbox::with(&[("a.obj", model), ("a.mtl", "newmtl m\nmap_Kd a.png\n")]);
+    project.write("a.png", crate::commands::png(8));
+    project.ok(&["convert", "a.obj", "game/a.tmd"]);
+    project.write("game/b.tim", project.read("game/a.tim"));
+    project.write("game/c.tmd", project.read("game/a.tmd"));
+    project.write("pipeline.toml", "[stage.m]\nfiles = 'game/*.tmd'\nto = 'out/{stem}.glb'\n");
+    assert_eq!(project.ok(&["build", "--json"]).events().paths("warning"), ["game/c.tmd"]);
+    project.write("game/b.tim", "spoilt");
+    assert_eq!(project.ok(&["build", "--json"]).events().ran(), 1);
+}

@@ -31,6 +31,16 @@ struct Match {
     size: IVec2,
 }
 
+impl Match {
+    /// How many texels of a face's [`rectangle`] it has, if one of the face's corners is inside it.
+    #[inline]
+    fn cover(&self, texels: &[IVec2], [min, end]: [IVec2; 2]) -> Option<i32> {
+        let (start, stop) = (self.corner, self.corner + self.size);
+        let inside = texels.iter().any(|texel| (texel.cmpge(start) & texel.cmplt(stop)).all());
+        inside.then(|| (end.min(stop) - min.max(start)).element_product())
+    }
+}
+
 /// Pairs of a candidate that was chosen and one that was as good.
 type Ties = BTreeSet<(usize, usize)>;
 
@@ -39,9 +49,16 @@ impl Model {
     /// the files at `paths`, that has its depth and palette and one of its corners inside. Its UVs
     /// then count from that image's top left. Other faces stay as they are.
     ///
-    /// Of several images, the one that covers most of the face wins, and then the first.
+    /// Of several images, the one that covers most of the face wins, and then the first. So if
+    /// the first files have the model's own stem and cover every face, the others are not read.
     pub fn identify_textures(&mut self, paths: &[String], job: &Job) {
-        let candidates: Vec<_> = paths.iter().flat_map(|path| candidates_in(path, job)).collect();
+        let stem = paths::stem(&job.name().source);
+        let own = paths.iter().take_while(|path| paths::stem(path).eq_ignore_ascii_case(stem));
+        let (own, others) = paths.split_at(own.count());
+        let mut candidates: Vec<_> = own.iter().flat_map(|path| candidates_in(path, job)).collect();
+        if !others.is_empty() && !self.is_covered_by(&candidates) {
+            candidates.extend(others.iter().flat_map(|path| candidates_in(path, job)));
+        }
         let matches = matches(&self.textures, &candidates);
         if matches.iter().all(Vec::is_empty) {
             return;
@@ -70,6 +87,20 @@ impl Model {
         self.uvs = uvs.into_vec().into_iter().map(IVec2::as_vec2).collect();
         self.split_materials(materials.into_vec(), &candidates);
         report_ties(&ties, &candidates, job);
+    }
+
+    /// Whether each face that has a stated sampler lies wholly in one of the candidates.
+    fn is_covered_by(&self, candidates: &[Candidate]) -> bool {
+        let (matches, mut texels) = (matches(&self.textures, candidates), Vec::new());
+        self.faces.iter().all(|face| {
+            let Some(texture) = self.material_of(face).texture else { return true };
+            texels.clear();
+            texels.extend(self.corners_of(face).iter().flat_map(|c| Some(self.uv(c)?.as_ivec2())));
+            let Some([min, end]) = rectangle(&texels) else { return true };
+            let size = end.saturating_sub(min);
+            let whole = Some(size.x.saturating_mul(size.y));
+            matches[texture as usize].iter().any(|found| found.cover(&texels, [min, end]) == whole)
+        })
     }
 
     /// Replaces the materials by copies of the old ones that sample what was found.
@@ -140,16 +171,17 @@ fn matches(textures: &[Texture], candidates: &[Candidate]) -> Vec<Vec<Match>> {
     textures.iter().map(|texture| texture.stated_sampler.map_or(Vec::new(), reached_by)).collect()
 }
 
-/// The best match for a face with these texels. The candidates that are as good join `ties`.
-fn best<'a>(matches: &'a [Match], texels: &[IVec2], ties: &mut Ties) -> Option<&'a Match> {
+/// The first texel that a face with these corners draws, and the one past its last.
+fn rectangle(texels: &[IVec2]) -> Option<[IVec2; 2]> {
     let min = texels.iter().copied().reduce(IVec2::min)?;
     // The GPU stops short of a face's right and bottom edges.
-    let end = texels.iter().copied().fold(min.saturating_add(IVec2::ONE), IVec2::max);
-    let cover = |found: &Match| {
-        let (start, stop) = (found.corner, found.corner + found.size);
-        let inside = texels.iter().any(|texel| (texel.cmpge(start) & texel.cmplt(stop)).all());
-        inside.then(|| (end.min(stop) - min.max(start)).element_product())
-    };
+    Some([min, texels.iter().copied().fold(min.saturating_add(IVec2::ONE), IVec2::max)])
+}
+
+/// The best match for a face with these texels. The candidates that are as good join `ties`.
+fn best<'a>(matches: &'a [Match], texels: &[IVec2], ties: &mut Ties) -> Option<&'a Match> {
+    let rectangle = rectangle(texels)?;
+    let cover = |found: &Match| found.cover(texels, rectangle);
     let most = matches.iter().filter_map(cover).max()?;
     let mut equals = matches.iter().filter(|found| cover(found) == Some(most));
     let winner = equals.next()?;

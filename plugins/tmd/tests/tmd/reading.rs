@@ -128,3 +128,12 @@ fn a_tie_goes_to_the_same_stem_and_then_the_first_name() {
     let named = with(three, "tim/m_1.tim").option("tims", "tim/{stem}_*.tim");
     assert_eq!(found(&named, &file)[0].0, "m_1");
 }
+
+#[test]
+fn a_tim_of_the_same_stem_gives_way_where_another_covers_more() {
+    let bench = bench()
+        .sidecar("m.tim", tim(8, [16, 16], [640, 0]))
+        .sidecar("other.tim", tim(8, [32, 32], [640, 0]));
+    let file = file_of(&[&textured(0, 0x7800, 0x8a), &textured(1, 0x7800, 0x8a)]);
+    assert_eq!(Vec::from_iter(found(&bench, &file).into_iter().map(|face| face.0)), ["m", "other"]);
+}
