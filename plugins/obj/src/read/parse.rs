@@ -259,7 +259,7 @@ impl<'a> Parser<'a> {
     }
 
     fn finish(mut self) -> Result<Document> {
-        range::check_counts(self.scanner.text, &self.document.model)?;
+        range::check_counts(self.scanner.text, self.pool_lens())?;
         self.check_indices()?;
         let scanner = self.scanner;
         self.document.from_add_on = self.rig.is_stated();
