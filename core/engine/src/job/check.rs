@@ -25,21 +25,51 @@ pub fn check(shop: &Workshop, task: &Task) -> Verdict {
     }
 }
 
+/// Whether all that a record says of the disk holds, down to the stamps.
+pub fn is_untouched(shop: &Workshop, record: &Record) -> bool {
+    matches!(compare_with_disk(shop, record, false), Ok(None))
+}
+
 fn compare(shop: &Workshop, task: &Task) -> Result<Option<Box<Record>>, Reason> {
-    let (project, disk) = (&shop.project, &shop.project.disk);
+    let project = &shop.project;
     let record = task.previous.as_deref().ok_or(Reason::New)?;
-    let unless = |holds: bool, reason: Reason| if holds { Ok(()) } else { Err(reason) };
     task.forced.clone().map_or(Ok(()), Err)?;
     unless(record.failed_in.is_none_or(|session| session == shop.session), Reason::Retry)?;
     unless(record.inputs == inputs(project, task), Reason::Input)?;
+    let restamped = compare_with_disk(shop, record, task.doubts_stamps)?;
+    for fact in &record.trace.facts {
+        if let Fact::Texture { stage, key, pixels, hash } = fact {
+            let now = task.textures.get(&(stage.clone(), key.clone())).map(|t| t.hash(*pixels));
+            if now != Some(*hash) {
+                return Err(Reason::Changed(format!("the texture {key}")));
+            }
+        }
+    }
+    unless(record.recipe == recipe(project, task, &record.trace), Reason::Recipe)?;
+    let wants_products =
+        super::flow::passes_on(&project.pipeline, &project.pipeline.nodes[task.id.node]);
+    unless(record.has_products || !wants_products, Reason::Recipe)?;
+    Ok(restamped)
+}
 
+fn unless(holds: bool, reason: Reason) -> Result<(), Reason> {
+    if holds { Ok(()) } else { Err(reason) }
+}
+
+/// Gives the record with newer stamps, if it holds and there are any.
+fn compare_with_disk(
+    shop: &Workshop,
+    record: &Record,
+    doubts_stamps: bool,
+) -> Result<Option<Box<Record>>, Reason> {
+    let disk = &shop.project.disk;
     let mut restamped: Option<Box<Record>> = None;
     let copy = || Box::new(record.clone());
     for (i, fact) in record.trace.facts.iter().enumerate() {
         let changed = |what: &str| Reason::Changed(what.into());
         match fact {
             Fact::Content { path, hash, stamp } => {
-                let known = if task.doubts_stamps { stamp.void() } else { *stamp };
+                let known = if doubts_stamps { stamp.void() } else { *stamp };
                 let in_bounds = !path::is_outside(path) || disk.may_read(path);
                 let now = unchanged(disk, path, *hash, known)
                     .filter(|_| in_bounds)
@@ -61,19 +91,11 @@ fn compare(shop: &Workshop, task: &Task) -> Result<Option<Box<Record>>, Reason> 
                     changed(&format!("the list of {}", path::join(folder, glob))),
                 )?;
             }
-            Fact::Texture { stage, key, pixels, hash } => {
-                let now = task.textures.get(&(stage.clone(), key.clone())).map(|t| t.hash(*pixels));
-                unless(now == Some(*hash), changed(&format!("the texture {key}")))?;
-            }
             Fact::Refused { path } if disk.may_read(path) => return Err(Reason::Recipe),
             Fact::Obstacle { .. } => return Err(Reason::Retry),
-            Fact::Entry { .. } | Fact::Refused { .. } => {}
+            Fact::Entry { .. } | Fact::Refused { .. } | Fact::Texture { .. } => {}
         }
     }
-    unless(record.recipe == recipe(project, task, &record.trace), Reason::Recipe)?;
-    let wants_products =
-        super::flow::passes_on(&project.pipeline, &project.pipeline.nodes[task.id.node]);
-    unless(record.has_products || !wants_products, Reason::Recipe)?;
     unless(record.blobs().all(|blob| shop.blobs.has(blob)), Reason::StateLost)?;
     // A job that failed as a whole cannot make its outputs again, whatever became of them.
     for (i, output) in record.outputs.iter().enumerate().filter(|_| record.failed_in.is_none()) {

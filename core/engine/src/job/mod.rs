@@ -26,7 +26,7 @@ use psxmill_sdk::{Layout, Level};
 use tempfile::TempDir;
 
 pub use self::{
-    check::{Verdict, check},
+    check::{Verdict, check, is_untouched},
     inspect::inspect,
     stage::{Staged, StagedContent},
 };

@@ -188,6 +188,13 @@ impl Catalog {
         known.into_iter().any(|known| known.starts_with(path)) || is_new_library()
     }
 
+    /// A hash that changes with any of the libraries.
+    pub(crate) fn stamp(&self) -> Hash {
+        let libraries =
+            self.libraries.iter().map(|(library, stamp)| (path::from_os(library), stamp));
+        hash::of_value(&libraries.collect::<Vec<_>>())
+    }
+
     /// Whether a library has changed, come or gone.
     pub fn is_outdated(&self) -> bool {
         let is_known = |path: &PathBuf| self.libraries.iter().any(|(known, _)| known == path);

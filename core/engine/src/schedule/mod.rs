@@ -11,6 +11,7 @@ mod reads;
 mod reconcile;
 mod routes;
 mod run;
+mod seal;
 mod serve;
 
 use std::{
@@ -65,7 +66,7 @@ pub struct Engine {
     aliases: Aliases,
     /// The files that the stages' globs match.
     sources: BTreeSet<String>,
-    /// The paths that could not be looked at, each warned of once.
+    /// The paths that could not be looked at, taken or removed, and that have been warned of.
     troubles: HashSet<String>,
     /// Files that would be sources but for being named like outputs, which they may prove to be.
     lookalikes: Vec<String>,
@@ -118,7 +119,20 @@ impl Engine {
             }
         };
         let mut engine = Self::new(project, run, lock, Box::new(listener))?;
-        let ending = engine.settle();
+        let (sources, is_sealed) = engine.scan_and_try_seal();
+        let ending = if is_sealed {
+            engine.sources = sources;
+            engine.warn_of_idle_globs();
+            engine.tell(Event::Idle { ran: 0, failing: 0 });
+            Ending::Done { failing: 0 }
+        } else {
+            engine.start_with(sources);
+            let ending = engine.work();
+            if matches!(ending, Ending::Done { .. }) {
+                engine.seal();
+            }
+            ending
+        };
         // The process is about to end, and freeing every record would only delay that.
         engine.abandon();
         Ok(ending)
@@ -153,7 +167,7 @@ impl Engine {
         let (mut ledger, mut records): (Ledger, _) = Default::default();
         if let Some(file) = &project.file {
             let _ = fs::remove_dir_all(file.home.staging());
-            let (journal, stored) = Journal::open(file.home.journal());
+            let (journal, stored) = pool.install(|| Journal::open(file.home.journal()));
             let kept = stored.newly_kept(&project.pipeline);
             (ledger, records) = Ledger::open(journal, stored);
             kept.into_iter().for_each(|owned| ledger.own(owned));
@@ -214,6 +228,10 @@ impl Engine {
     /// Works until the outputs are as current as all that it has looked at.
     pub fn settle(&mut self) -> Ending {
         self.start();
+        self.work()
+    }
+
+    fn work(&mut self) -> Ending {
         loop {
             self.dispatch();
             if self.running > 0 {
@@ -228,10 +246,18 @@ impl Engine {
     }
 
     fn start(&mut self) {
-        if !self.is_starting {
-            return;
+        if self.is_starting {
+            let sources = self.scan_everywhere();
+            self.start_with(sources);
         }
-        self.look_everywhere();
+    }
+
+    fn start_with(&mut self, sources: BTreeSet<String>) {
+        self.take_stock(sources);
+        self.warn_of_idle_globs();
+    }
+
+    fn warn_of_idle_globs(&mut self) {
         let shop = self.shop.clone();
         for stage in shop
             .project

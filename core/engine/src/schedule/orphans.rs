@@ -67,10 +67,15 @@ impl Engine {
                     self.changed_by_us(prune(disk, pipeline, path));
                 }
             }
-            Err(error) => self.tell(Event::warning(
-                path,
-                format!("nothing makes it any more, but it cannot be moved to the trash: {error}"),
-            )),
+            Err(error) => {
+                self.troubles.insert(path.into());
+                self.tell(Event::warning(
+                    path,
+                    format!(
+                        "nothing makes it any more, but it cannot be moved to the trash: {error}"
+                    ),
+                ));
+            }
         }
     }
 

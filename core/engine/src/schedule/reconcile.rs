@@ -21,11 +21,20 @@ use crate::{
 impl Engine {
     /// Looks at the whole project, and has every job checked.
     pub(super) fn look_everywhere(&mut self) {
+        self.shop.project.disk.forget();
+        let found = self.scan_everywhere();
+        self.take_stock(found);
+    }
+
+    pub(super) fn scan_everywhere(&mut self) -> BTreeSet<String> {
         let shop = self.shop.clone();
-        shop.project.disk.forget();
         let patterns = shop.project.pipeline.stages.iter().flat_map(|stage| &stage.files);
         let starts: BTreeSet<&str> = patterns.map(start_of).collect();
-        let found = self.scan(starts.into_iter());
+        self.scan(starts.into_iter())
+    }
+
+    /// Takes these as all the sources there are, and has every job checked.
+    pub(super) fn take_stock(&mut self, found: BTreeSet<String>) {
         let gone = self.sources.iter().filter(|source| !found.contains(*source)).cloned().collect();
         self.board.suspect_all(None);
         self.update_sources(found, gone);
@@ -283,14 +292,19 @@ impl Visitor for Scan<'_> {
 
     fn file(&mut self, path: String) {
         let Project { pipeline, file, .. } = self.project;
-        let is_named = pipeline.stages.iter().any(|stage| stage.names(&path).is_some());
+        let is_matched = self.is_matched(&path);
+        let is_named = is_matched
+            || pipeline
+                .stages
+                .iter()
+                .any(|stage| !stage.outputs.is_empty() && stage.names(&path).is_some());
         if !is_named
             || self.ledger.owns(&path)
             || file.as_ref().is_some_and(|file| file.path == path)
         {
             return;
         }
-        if self.is_matched(&path) {
+        if is_matched {
             self.found.push(path);
         } else if file.is_some() {
             self.lookalikes.push(path);

@@ -103,11 +103,15 @@ impl History {
             self.last_log = None;
             self.lacks_assets = self.engine.is_some();
         }
-        let engine = self.engine.get_or_insert_with(|| {
-            open(&self.project, threads, move |e| events.borrow_mut().push(e))
-        });
-        touched.iter().for_each(|path| engine.look_at(path));
-        let ending = engine.settle();
+        let listener = move |event| events.borrow_mut().push(event);
+        let ending = if self.engine.is_none() && self.random.u8(..4) > 0 {
+            let (project, run) = setup(&self.project, threads);
+            Engine::build(project, run, listener).unwrap()
+        } else {
+            let engine = self.engine.get_or_insert_with(|| open(&self.project, threads, listener));
+            touched.iter().for_each(|path| engine.look_at(path));
+            engine.settle()
+        };
         let (log, events) = (toys::take_log(&self.project), self.events.take());
         let (clean_ending, clean, clean_log) = self.clean_build();
         let story = format!("{:#?}\n{events:#?}", self.story);
@@ -324,10 +328,14 @@ impl History {
 }
 
 fn open(project: &Path, threads: usize, listener: impl FnMut(Event) + 'static) -> Engine {
+    let (project, run) = setup(project, threads);
+    Engine::open(project, run, listener).unwrap()
+}
+
+fn setup(project: &Path, threads: usize) -> (Project, Run) {
     let supply = Supply { built_in: toys::ALL, ..Supply::default() };
     let project = Project::open(&project.join("pipeline.toml"), &supply, Purpose::Once).unwrap();
-    Engine::open(project, Run { threads: NonZero::new(threads), ..Run::default() }, listener)
-        .unwrap()
+    (project, Run { threads: NonZero::new(threads), ..Run::default() })
 }
 
 /// The file at `path`, or all files below it.

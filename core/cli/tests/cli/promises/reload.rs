@@ -94,3 +94,29 @@ fn two_builds_at_once_take_turns() {
     assert!(first.wait().unwrap().success() && second.wait().unwrap().success());
     assert_eq!(contents(&sandbox, "out"), ["a.txt=1"]);
 }
+
+#[test]
+fn a_build_with_nothing_to_do_hides_no_change_from_the_next() {
+    let changes: [(fn(&Sandbox), &[&str]); 8] = [
+        (|s| s.write("in/a.txt", "say 2"), &["a.txt=2"]),
+        (|s| s.write("in/b.inc", "say 2"), &["a.txt=2(missing)"]),
+        (|s| s.write("in/c.inc", "say 2"), &["a.txt=12"]),
+        (|s| s.write("in/d.txt", "say 2"), &["a.txt=1(missing)", "d.txt=2"]),
+        (|s| s.rename("in/a.txt", "in/a.not"), &[]),
+        (|s| s.write("out/a.txt", "2(missing)"), &["a.txt=1(missing)"]),
+        (|s| s.remove("out"), &["a.txt=1(missing)"]),
+        (
+            |s| s.write("pipeline.toml", format!("{PIPELINE}trick.ending = '!'")),
+            &["a.txt=1(missing)!"],
+        ),
+    ];
+    for (change, expected) in changes {
+        let sandbox =
+            tricks(&[("in/a.txt", "include b.inc\ninclude c.inc"), ("in/b.inc", "say 1")]);
+        build(&sandbox, 0);
+        assert_eq!(build(&sandbox, 0).ran(), 0);
+        change(&sandbox);
+        build(&sandbox, 0);
+        assert_eq!(contents(&sandbox, "out"), expected);
+    }
+}
