@@ -73,3 +73,4 @@ pub use asset::*;
 pub use error::{Error, Result};
 pub use glam::{self, Quat, Vec2, Vec3};
 pub use plugin::{About, Format, Input, Level, Name, Plugin, Step, TextureRecipe};
+pub use textures::SavedTexture;

@@ -160,7 +160,9 @@ pub struct Step {
 }
 
 /// The stage that `convert` adds for a writer whose textures need a place in VRAM. Textures that
-/// have one already stay as they are.
+/// have one already stay as they are, and the steps learn of them as
+/// [`Surroundings`](crate::console::Surroundings). One whose model states its place has a
+/// [`Pin`](crate::console::Pin).
 #[derive(Clone, Copy, Debug)]
 pub struct TextureRecipe {
     /// The steps, separated by spaces.

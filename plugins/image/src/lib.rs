@@ -40,7 +40,9 @@ impl Plugin for Images {
     }
 
     fn write(&self, asset: Asset, job: &Job) -> Result<()> {
-        job.write(&png::write(&asset.into_image()?)?)
+        let mut image = asset.into_image()?;
+        image.forget_placing();
+        job.write(&png::write(&image)?)
     }
 }
 

@@ -9,7 +9,8 @@ mod texel;
 
 use psxmill_sdk::{
     About, Asset, Colors, Depth, Image, Job, Kinds, Owner, Plugin, Result, Step, Usage,
-    console::PAGE_TEXELS, ensure,
+    console::{PAGE_TEXELS, Pin},
+    ensure,
 };
 
 pub use quantise::Effort;
@@ -79,14 +80,23 @@ impl Plugin for Palette {
             image.colors.clear_key(key);
             image.extras.set(KEYED, Owner::Asset, &[key]);
         }
-        if !self.is_finished(&image) {
-            self.reduce(&mut image, job)?;
+        let options = self.for_image(&image);
+        if !options.is_finished(&image) {
+            options.reduce(&mut image, job)?;
         }
         job.emit(image)
     }
 }
 
 impl Palette {
+    /// The options in force for an image. A pinned one has its depth and size already.
+    fn for_image(&self, image: &Image) -> Self {
+        let Some(pin) = Pin::of(image) else { return Self { ..*self } };
+        let colors = pin.depth.palette_len();
+        let keep_colors = self.keep_colors || colors.is_none();
+        Self { colors, keep_colors, max_size: u32::MAX, ..*self }
+    }
+
     /// The most colours that an image may keep.
     fn most(&self) -> usize {
         self.colors.filter(|_| !self.keep_colors).unwrap_or(256)

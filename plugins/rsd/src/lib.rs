@@ -4,6 +4,7 @@
 mod descriptor;
 mod groups;
 mod materials;
+mod places;
 mod read;
 mod selector;
 mod write;

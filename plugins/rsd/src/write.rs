@@ -4,7 +4,7 @@ use psxmill_sdk::{
     Job, Material, Model, NONE, Owner, Result, TextureSource, UvKind, ensure,
     mesh::Pool,
     paths,
-    psyq::{Canvas, Linked, Primitive},
+    psyq::{Canvas, Linked, Primitive, check_overlaps},
     text::{file_safe, plural},
 };
 
@@ -13,24 +13,29 @@ use crate::{
     descriptor::Descriptor,
     groups,
     materials::{self, Surface, WINDOW},
+    places,
 };
 
-pub fn set(model: Model, options: &Rsd, job: &Job) -> Result<()> {
+pub fn set(mut model: Model, options: &Rsd, job: &Job) -> Result<()> {
     let output = job.output();
     let upper_case = paths::extension(&output).starts_with(char::is_uppercase);
     let name = |extension: &str| {
         let extension = if upper_case { &extension.to_uppercase() } else { extension };
         format!("{}.{extension}", file_safe(paths::stem(&output)))
     };
-    let tims = job.save_textures(&model, "tim")?;
+    let tims = job.save_texture_files(&model, "tim")?;
+    let layouts = places::of(&model, &tims, job)?;
+    let tims: Vec<_> = tims.into_iter().map(|tim| Some(tim?.name)).collect();
     let mut descriptor = Descriptor::default();
     if options.model == ModelFormat::Tmd {
+        places::follow(&mut model, &tims, &layouts, job)?;
         descriptor.model = name("tmd");
         descriptor.textures = (0..).zip(Names::of(tims.into_iter().flatten()).distinct).collect();
         job.write_beside(&descriptor.model, job.encode(&descriptor.model, &model.into())?)?;
         return job.write(descriptor.to_string().as_bytes());
     }
 
+    check_overlaps(&model.textures, &layouts, job)?;
     let canvases = canvases(&model, job)?;
     let tims = tims.into_iter().zip(&model.textures);
     let tims = Names::of(tims.map(|(tim, texture)| tim.unwrap_or(format!("{}.tim", texture.name))));
@@ -74,6 +79,7 @@ fn canvases(model: &Model, job: &Job) -> Result<Vec<Option<Canvas>>> {
                 "no TIM was found for {name}; supply {name}.tim, a whole texture page, before linking"
             )),
             TextureSource::File(path) if paths::extension(path).eq_ignore_ascii_case("tim") => {}
+            _ if texture.stated_sampler.is_some() => {}
             _ => unplaced.extend(layout.filter(|layout| layout.place.is_none()).map(|_| &name[..])),
         }
         let as_stated =

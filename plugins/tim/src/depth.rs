@@ -113,7 +113,7 @@ fn check_fit(colors: usize, len: usize) -> Result<()> {
     ensure!(
         colors <= len,
         "it has {colors} colours, and {bits} bits hold {len}; \
-         reduce them with the `palette` step and `palette.colors = {len}`"
+         set `palette.colors = {len}`, with `palette` as the first of the steps"
     );
     Ok(())
 }

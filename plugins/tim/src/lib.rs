@@ -13,7 +13,7 @@ mod write;
 
 use psxmill_sdk::{
     About, Asset, Depth, Format, Image, Job, Kinds, Owner, Plugin, Result, Step,
-    console::{CLUT_STEP, VRAM_SIZE},
+    console::{CLUT_STEP, Pin, VRAM_SIZE},
     ensure,
 };
 
@@ -90,14 +90,15 @@ impl Plugin for Tim {
     }
 
     fn step(&self, asset: Asset, job: &Job) -> Result<()> {
-        let original = like::Original::find(self, job)?;
-        job.emit(self.finish(asset.into_image()?, original.as_ref(), job)?)
+        let (image, original) = (asset.into_image()?, like::Original::find(self, job)?);
+        job.emit(self.for_image(&image).finish(image, original.as_ref(), job)?)
     }
 
     fn write(&self, asset: Asset, job: &Job) -> Result<()> {
-        let original = like::Original::find(self, job)?;
-        let mut image = self.finish(asset.into_image()?, original.as_ref(), job)?;
-        place::settle(&mut image, self, job);
+        let (image, original) = (asset.into_image()?, like::Original::find(self, job)?);
+        let options = self.for_image(&image);
+        let mut image = options.finish(image, original.as_ref(), job)?;
+        place::settle(&mut image, &options, job)?;
         let mut file = write::encode(&mut image);
         if let Some(original) = original {
             original.append_other_images(&mut file, self, job)?;
@@ -108,9 +109,18 @@ impl Plugin for Tim {
 }
 
 impl Tim {
+    /// The options in force for an image. A pin takes the place of those for depth and place.
+    fn for_image(&self, image: &Image) -> Self {
+        let options = Self { like: self.like.clone(), ..*self };
+        let Some(Pin { depth, place }) = Pin::of(image) else { return options };
+        let (origin, clut_origin) = (Some(place.pixels), Some(place.clut));
+        Self { bpp: Some(depth.bits()), origin, clut_origin, ..options }
+    }
+
     /// The image with every option applied. Applying them again changes nothing.
     fn finish(&self, mut image: Image, like: Option<&like::Original>, job: &Job) -> Result<Image> {
         let (before, placed_by_step) = (image.layout, place::is_from_a_step(&image));
+        let pin = Pin::of(&image);
         let longest = before.palettes.max(before.clut_width);
         ensure!(longest <= u16::MAX.into(), "a palette block {longest} long does not fit in a TIM");
         let asked = self.color_key.is_some() || like.is_some();
@@ -120,6 +130,7 @@ impl Tim {
             }
             if let Some(original) = like {
                 image = original.repainted(&image, job)?;
+                pin.inspect(|pin| pin.note_on(&mut image));
             }
             image.extras.set::<u8>(RECOLORED, Owner::Asset, &[]);
         }
@@ -133,7 +144,9 @@ impl Tim {
         }
         depth::change(&mut image, depth, job)?;
         place::apply_options(&mut image.layout, self);
-        place::check_change(&before, &image.layout, placed_by_step, job)?;
+        if pin.is_none() {
+            place::check_change(&before, &image.layout, placed_by_step, job)?;
+        }
         Ok(image)
     }
 

@@ -96,7 +96,7 @@ impl Original {
             if found.exists {
                 let picture = job.decode(&found.path)?.swap_remove(0).into_image()?;
                 image = options.finish(picture, Some(&self), job).map_err(|e| e.within(name))?;
-                place::settle(&mut image, &options, job);
+                place::settle(&mut image, &options, job)?;
             }
             file.append(&mut write::encode(&mut image));
         }

@@ -6,7 +6,7 @@ use psxmill_sdk::{
     ensure,
 };
 
-use crate::{Tim, block::*, read::outside_vram, write};
+use crate::{Tim, block::*, read::outside_vram, transparency::is_marked, write};
 
 const DEFAULT: Place = Place { pixels: [640, 0], clut: [0, 480] };
 const NOWHERE: [u16; 2] = [0, 0];
@@ -36,6 +36,10 @@ pub fn check_change(before: &Layout, after: &Layout, by_step: bool, job: &Job) -
     let [from, to] = [before, after].map(|layout| layout.depth.bits());
     if by_step && stays {
         ensure!(
+            before.palettes > 0 || after.palettes == 0,
+            "it was placed at {from} bits, with no room for the palette that it has at {to}; {CURE}"
+        );
+        ensure!(
             !wider && clut_width(after) <= clut_width(before),
             "it was placed at {from} bits, and would cover its neighbours at {to}; {CURE}"
         );
@@ -51,7 +55,7 @@ pub fn check_change(before: &Layout, after: &Layout, by_step: bool, job: &Job) -
 }
 
 /// Places what has no place yet. What an option or a TIM put at (0, 0) stays there.
-pub fn settle(image: &mut Image, options: &Tim, job: &Job) {
+pub fn settle(image: &mut Image, options: &Tim, job: &Job) -> Result<()> {
     let (stored, layout) = (Stored::of(image), image.layout);
     let mut place = layout.place.unwrap_or_default();
     let mut defaulted = Vec::new();
@@ -66,6 +70,11 @@ pub fn settle(image: &mut Image, options: &Tim, job: &Job) {
         && !had_palette
         && options.clut_origin.is_none()
     {
+        ensure!(
+            !is_marked(image, "vram.sets"),
+            "it was placed before it had a palette, so that has no place; put `palette` before \
+             `vram` in `steps`"
+        );
         place.clut =
             [DEFAULT.clut[0], DEFAULT.clut[1].min(VRAM_SIZE[1].saturating_sub(rows) as u16)];
         defaulted.push("`tim.clut_origin`");
@@ -90,4 +99,5 @@ pub fn settle(image: &mut Image, options: &Tim, job: &Job) {
             job.note("it takes one more row in VRAM, as DMA needs an even number of halfwords");
         }
     }
+    Ok(())
 }

@@ -1,11 +1,12 @@
 //! Where each texture lies in VRAM, and the page and UVs that reach a face's texels there.
 
+pub use psxmill_sdk::psyq::label;
 use psxmill_sdk::{
-    Depth, Job, Layout, Result, Texture, TextureSource, bail,
+    Depth, Job, Layout, Result, Texture,
     console::{PAGE_STEP, Sampler},
     ensure,
     glam::IVec2,
-    psyq::Canvas,
+    psyq::{self, Canvas},
 };
 
 /// A texture in its place.
@@ -37,11 +38,14 @@ impl Binding {
     /// The place that `texture` was given, or else the one that its model states.
     /// It is `None` if the image is missing and no place is stated.
     pub fn of(texture: &Texture, job: &Job) -> Result<Option<Self>> {
-        let (layout, stated) = (job.layout(texture)?, texture.stated_sampler);
+        Self::with(texture, job.layout(texture)?).map_err(|error| error.within(label(texture)))
+    }
+
+    fn with(texture: &Texture, layout: Option<Layout>) -> Result<Option<Self>> {
         if let Some(layout) = layout.filter(|layout| layout.place.is_some()) {
             return Self::placed(texture, &layout).map(Some);
         }
-        let Some(sampler) = stated else {
+        let Some(sampler) = texture.stated_sampler else {
             ensure!(
                 layout.is_none(),
                 "it has no place in VRAM; give this stage a `textures` key that names a stage \
@@ -50,15 +54,7 @@ impl Binding {
             return Ok(None);
         };
         let canvas = Canvas::stated(texture);
-        if let Some(Layout { size: [width, height], .. }) = layout.filter(|l| l.size != canvas.size)
-        {
-            let [stated_width, stated_height] = canvas.size;
-            bail!(
-                "it is {width}x{height}, and its material's name states the place of an image of \
-                 {stated_width}x{stated_height}; remove the tags from `@{stated_width}x{stated_height}` \
-                 on, or place it with a `textures` stage"
-            );
-        }
+        layout.map_or(Ok(()), |layout| layout.check_stated_size(canvas.size))?;
         Ok(Some(Self { sampler, canvas }))
     }
 
@@ -108,17 +104,6 @@ impl Binding {
         address
     }
 
-    /// The halfwords that its pixels and its palette take up, from the first to past the last.
-    fn areas(&self) -> [[IVec2; 2]; 2] {
-        let (sampler, depth) = (self.sampler, self.sampler.depth());
-        let texels_a_halfword = IVec2::new(16 / depth.bits() as i32, 1);
-        let [first, last] = [IVec2::ZERO, self.last_texel()]
-            .map(|texel| (sampler.origin_in(0) + texel) / texels_a_halfword);
-        let clut = IVec2::from(sampler.clut_place().map(i32::from));
-        let entries = depth.palette_len().unwrap_or(0) as i32;
-        [[first, last + 1], [clut, clut + IVec2::new(entries, 1)]]
-    }
-
     fn last_texel(&self) -> IVec2 {
         IVec2::from(self.canvas.size.map(|side| side.max(1) as i32 - 1))
     }
@@ -134,39 +119,8 @@ impl Binding {
     }
 }
 
-/// Looks for textures that cannot be in VRAM together. Those whose place a model states were so
-/// before, but whatever placed the others may not have known of them.
+/// Looks for textures that cannot be in VRAM together.
 pub fn check_overlaps(textures: &[Texture], bindings: &[Option<Binding>], job: &Job) -> Result<()> {
-    let known = textures.iter().zip(bindings).filter(|(t, _)| t.source != TextureSource::Unknown);
-    let known = known.filter_map(|(texture, binding)| Some((texture, binding.as_ref()?.areas())));
-    let (stated, others): (Vec<_>, Vec<_>) = known.partition(|(t, _)| t.stated_sampler.is_some());
-    let meet = |a: &[IVec2; 2], b: &[IVec2; 2]| a[0].max(b[0]).cmplt(a[1].min(b[1])).all();
-    for (i, (texture, areas)) in others.iter().enumerate() {
-        let hit = stated.iter().find(|(other, theirs)| {
-            other.name != texture.name && areas.iter().any(|a| theirs.iter().any(|b| meet(a, b)))
-        });
-        if let Some((other, _)) = hit {
-            bail!(
-                "{} was placed over {} in VRAM; keep it clear with `vram.reserve`, or choose its \
-                 place with `tim.origin` and `tim.clut_origin`",
-                label(texture),
-                label(other)
-            );
-        }
-        let hit = others[..i]
-            .iter()
-            .find(|(other, theirs)| other.name != texture.name && meet(&areas[0], &theirs[0]));
-        if let Some((other, _)) = hit {
-            job.warn(format_args!("{} overlaps {} in VRAM", label(texture), label(other)));
-        }
-    }
-    Ok(())
-}
-
-/// What messages call a texture.
-pub fn label(texture: &Texture) -> String {
-    match &texture.source {
-        TextureSource::File(path) => format!("texture {path}"),
-        _ => format!("texture `{}`", texture.name),
-    }
+    let layouts = bindings.iter().map(|binding| binding.map(|b| b.sampler.layout(b.canvas.size)));
+    psyq::check_overlaps(textures, &Vec::from_iter(layouts), job)
 }

@@ -44,7 +44,7 @@ pub fn file(mut model: Model, options: &Tmd, job: &Job) -> Result<Vec<u8>> {
 fn bindings(model: &Model, job: &Job) -> Result<Vec<Option<Binding>>> {
     let used = model.textures_in_use();
     let bindings = model.textures.iter().zip(&used).map(|(texture, &used)| match used {
-        true => Binding::of(texture, job).map_err(|error| error.within(label(texture))),
+        true => Binding::of(texture, job),
         false => Ok(None),
     });
     let bindings = bindings.collect::<Result<Vec<_>>>()?;

@@ -5,10 +5,13 @@ mod pack;
 mod rect;
 mod report;
 mod shape;
+mod surroundings;
 
 use psxmill_sdk::{
     About, Image, Input, Job, Kinds, Layout, Level, Name, Owner, Place, Plugin, Result, Step,
-    Usage, bail, ensure,
+    Usage, bail,
+    console::{Pin, Surroundings},
+    ensure,
 };
 
 pub use self::options::Vram;
@@ -26,6 +29,8 @@ struct Entry {
     options: Vram,
     sets: Sets,
     image: Image,
+    pin: Option<Pin>,
+    surroundings: Surroundings,
 }
 
 impl Plugin for Vram {
@@ -45,7 +50,9 @@ impl Plugin for Vram {
             }
         }
         let areas = self.areas()?;
-        let kept_clear = areas.iter().flat_map(|area| &area.rects).map(|&rect| Rect::from(rect));
+        let [taken, neighbours] = surroundings::areas(&entries);
+        let kept_clear = areas.iter().flat_map(|area| &area.rects).chain(&taken);
+        let kept_clear = kept_clear.map(|&rect| Rect::from(rect));
         // Nothing is put at (0, 0), which stands for no place.
         let free = Space::outside(kept_clear.chain([Rect::from([0, 0, 1, 1])]));
 
@@ -60,11 +67,14 @@ impl Plugin for Vram {
                 Err(error) => job.report_for(i, Level::Error, error),
             }
         }
-        report::overlaps(&blocks, &areas, &entries, job);
+        let mut avoided = Vec::from_iter(areas.iter().map(|area| (area.noun, &area.rects[..])));
+        avoided.push(("another texture of the model", &taken));
+        avoided.push(("another image in the output's folder", &neighbours));
+        report::overlaps(&blocks, &avoided, &entries, job);
         for block in blocks.iter_mut().filter(|block| !block.shape.is_palette) {
             block.shape = Shape::of_upload(&entries[block.image].image.layout);
         }
-        let blocks = pack::pack(&blocks, &free, || job.check_cancelled())?;
+        let blocks = surroundings::pack(&blocks, &entries, &free, &neighbours, job)?;
         for block in &blocks {
             let Some(at) = block.at else { bail!("{}", report::full(&blocks, &free, &entries)) };
             let place = places[block.image].get_or_insert_default();
@@ -86,9 +96,12 @@ impl Plugin for Vram {
 impl Entry {
     fn new(Input { name, options, asset }: Input<Vram>) -> Result<Self> {
         let aliases = Aliases::of(&name);
+        let image = asset.into_image()?;
         Ok(Self {
             sets: options.sets_of(&aliases),
-            image: asset.into_image()?,
+            pin: Pin::of(&image),
+            surroundings: Surroundings::of(&image),
+            image,
             name,
             aliases,
             options,
@@ -111,12 +124,15 @@ impl Entry {
         for (shape, pinned, own) in parts {
             let Some(shape) = shape else { continue };
             let own = Some(own).filter(|&own| own != [0, 0] || shape.area() == 0);
-            let at = pinned.or(own).map(|at| at.map(u32::from));
+            let stated = self.pin.map(|pin| corner(pin.place, &shape));
+            let at = stated.or(pinned.or(own).map(|at| at.map(u32::from)));
             let block = Block { image: index, sets: &self.sets, shape, at };
             if at.is_none() {
                 let fits = free.rooms().iter().any(|room| shape.fit(room).is_some());
                 ensure!(fits, "{}", report::too_large(&shape, layout, free));
-            } else if let Some(fault) = report::broken_rule(&block, layout) {
+            } else if let Some(fault) =
+                report::broken_rule(&block, layout).filter(|_| stated.is_none())
+            {
                 ensure!(pinned.is_none() || is_harmless(&block, layout), "as pinned, {fault}");
                 let fault = match pinned {
                     Some(_) => fault,
@@ -148,6 +164,11 @@ impl Entry {
         self.image.extras.set("vram.sets", Owner::Asset, sets.as_bytes());
         self.image
     }
+}
+
+/// Where a block of this shape is, in an image at `place`.
+fn corner(place: Place, shape: &Shape) -> [u32; 2] {
+    if shape.is_palette { place.clut } else { place.pixels }.map(u32::from)
 }
 
 /// Whether breaking a rule can be meant: the game may draw such pixels in pieces.

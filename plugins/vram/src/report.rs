@@ -2,11 +2,13 @@
 
 use std::cmp::Reverse;
 
-use psxmill_sdk::{Job, Layout, Level, Usage, console::PAGE_STEP};
+use psxmill_sdk::{
+    Job, Layout, Level, Usage,
+    console::{Area, PAGE_STEP},
+};
 
 use crate::{
     Entry,
-    options::Area,
     pack::{Block, Sets},
     rect::{Rect, Space},
     shape::Shape,
@@ -38,26 +40,34 @@ pub fn is_off_page(block: &Block, layout: &Layout) -> bool {
     needed && block.at.is_some_and(|[x, _]| x % PAGE_STEP[0] != 0)
 }
 
-/// Warns of each block whose given place is not its alone.
-pub fn overlaps(blocks: &[Block], areas: &[Area], entries: &[Entry], job: &Job) {
+/// Warns of each block whose given place is not its alone. `areas` are those to keep clear of, each
+/// with what messages call it. An image that its model pins knows better than they do.
+pub fn overlaps(blocks: &[Block], areas: &[(&str, &[Area])], entries: &[Entry], job: &Job) {
     let fixed: Vec<_> = blocks.iter().filter_map(|block| Some((block, block.rect()?))).collect();
     for (i, (block, rect)) in fixed.iter().enumerate() {
-        let is_hit = |area: &&Area| area.rects.iter().any(|&other| rect.overlaps(&other.into()));
+        let Entry { image, pin, .. } = &entries[block.image];
+        let is_hit = |(_, rects): &&(&str, &[Area])| {
+            pin.is_none() && rects.iter().any(|&other| rect.overlaps(&other.into()))
+        };
         let neighbour = || {
             let (other, _) = fixed[..i].iter().find(|(other, other_rect)| {
-                let shared_palette = || {
-                    let colors = |block: &Block| &entries[block.image].image.colors;
-                    block.shape.is_palette && rect == other_rect && colors(block) == colors(other)
+                let theirs = &entries[other.image].image;
+                let is_shared = || match block.shape.is_palette {
+                    _ if rect != other_rect => false,
+                    true => image.colors == theirs.colors,
+                    false => pin.is_some() && image.is_indexed() && image.indices == theirs.indices,
                 };
-                rect.overlaps(other_rect) && block.sets.meet(other.sets) && !shared_palette()
+                rect.overlaps(other_rect) && block.sets.meet(other.sets) && !is_shared()
             })?;
             let (noun, name) = (noun(&other.shape), entries[other.image].name.key());
-            Some(format!(
-                "the {noun} of {name}; if they are never loaded together, say so in `vram.sets`"
-            ))
+            let advice = match pin.and(entries[other.image].pin) {
+                Some(_) => "`tim.like` keeps what their originals shared",
+                None => "if they are never loaded together, say so in `vram.sets`",
+            };
+            Some(format!("the {noun} of {name}; {advice}"))
         };
         if let Some(other) =
-            areas.iter().find(is_hit).map(|area| area.noun.into()).or_else(neighbour)
+            areas.iter().find(is_hit).map(|&(noun, _)| noun.into()).or_else(neighbour)
         {
             let message = format!("its {} ({rect}) overlap {other}", noun(&block.shape));
             job.report_for(block.image, Level::Warning, message);

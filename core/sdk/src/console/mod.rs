@@ -2,11 +2,12 @@
 
 mod color;
 mod fixed;
+mod placing;
 mod vram;
 
 use glam::IVec2;
 
-pub use self::{color::*, fixed::*, vram::*};
+pub use self::{color::*, fixed::*, placing::*, vram::*};
 use crate::{Layout, Texture, UvKind, Vec2};
 
 /// The order in which the GPU takes the corners of a face: clockwise, and for a quad in a zigzag

@@ -2,9 +2,11 @@
 
 mod identify;
 mod link;
+mod overlap;
 mod records;
 
 pub use self::{
     link::{Canvas, LightingChoice, Linked, Primitive},
+    overlap::{check_overlaps, label},
     records::{Record, Records},
 };
