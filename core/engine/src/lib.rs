@@ -5,6 +5,7 @@
 //! and tells what it does as [`Event`]s. `docs/architecture.md` has the map.
 
 pub mod config;
+mod conversion;
 mod disk;
 mod event;
 mod hash;
@@ -18,9 +19,10 @@ mod state;
 mod watch;
 
 pub use self::{
+    conversion::Conversion,
     event::{Event, Removal},
     inspect::{Explanation, Inspection},
-    project::{Conversion, Fault, Project, Purpose},
+    project::{Fault, Project, Purpose},
     schedule::{Ending, Engine, Run, Stopper},
     state::Restart,
 };

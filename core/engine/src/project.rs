@@ -8,10 +8,7 @@ use std::{
 use psxmill_sdk::text;
 
 use crate::{
-    config::{
-        At, Pipeline, Template,
-        spec::{OptionSpec, Spec, StageSpec},
-    },
+    config::{At, Pipeline, spec::Spec},
     disk::Disk,
     path,
     plugins::{Catalog, Supply},
@@ -47,19 +44,6 @@ pub enum Purpose {
     Once,
     /// A run during which plugins may be rebuilt.
     Watch,
-}
-
-/// A small pipeline from the command line.
-#[derive(Debug, Default)]
-pub struct Conversion {
-    /// Files, folders or globs.
-    pub inputs: Vec<PathBuf>,
-    /// A template.
-    pub output: PathBuf,
-    pub steps: Vec<String>,
-    pub options: Vec<OptionSpec>,
-    pub read_as: Option<String>,
-    pub write_as: Option<String>,
 }
 
 impl Project {
@@ -103,88 +87,6 @@ impl Project {
         Ok(Self { pipeline, catalog, disk, file: Some(file) })
     }
 
-    /// The project of a conversion in `folder`.
-    pub fn converting(
-        conversion: Conversion,
-        folder: &Path,
-        catalog: Catalog,
-    ) -> Result<Self, Fault> {
-        let disk = Disk::new(folder)?;
-        let output = disk.relative(&path::from_os(&conversion.output));
-        let mut stage = StageSpec {
-            name: path::stem(&output).replace(['{', '}'], "").into(),
-            steps: conversion.steps.into_iter().map(At::from).collect(),
-            to: vec![output.clone().into()],
-            read_as: conversion.read_as.map(At::from),
-            write_as: conversion.write_as.map(At::from),
-            options: conversion.options,
-            timeout: Some(f64::MAX.into()),
-            ..StageSpec::default()
-        };
-        for input in &conversion.inputs {
-            let path = disk.path_of(input);
-            let is_glob = || !disk.os(&path).exists() && path.contains(['*', '?', '[', '{']);
-            if disk.os(&path).is_dir() || is_glob() {
-                stage.files.push(if path.is_empty() { ".".into() } else { path }.into());
-            } else {
-                stage.inputs.push(path);
-            }
-        }
-        let textures = recipe_stage(&stage, &output, &catalog);
-        stage.textures = textures.as_ref().map(|textures| textures.name.clone());
-        let spec =
-            Spec { stages: [stage].into_iter().chain(textures).collect(), ..Spec::default() };
-        let pipeline = Pipeline::plan(spec, &catalog, &|path| path.into())
-            .map_err(|problem| with_rejections(problem.render("", ""), &catalog))?;
-
-        let stage = &pipeline.stages[0];
-        let tells_apart =
-            ["stem", "STEM", "dir", "ext", "hash"].map(|f| stage.settings.to[0].has_field(f));
-        let gathers = stage.steps.iter().any(|(_, step)| step.gathers);
-        if stage.inputs.len() > 1 && !gathers && !tells_apart.contains(&true) {
-            let extension = path::extension(&output);
-            return Err(Fault(format!(
-                "several inputs need a template as output, such as 'out/{{stem}}.{extension}'"
-            )));
-        }
-        Ok(Self::stateless(pipeline, catalog, disk))
-    }
-
-    /// A project whose one stage only reads `file`.
-    pub(crate) fn for_inspection(
-        file: &Path,
-        folder: &Path,
-        catalog: Catalog,
-        read_as: Option<String>,
-        options: Vec<OptionSpec>,
-    ) -> Result<Self, Fault> {
-        let disk = Disk::new(folder)?;
-        let (inputs, read_as) = (vec![disk.path_of(file)], read_as.map(At::from));
-        let stage = StageSpec {
-            inputs,
-            read_as,
-            options,
-            to: vec!["{stem}.{ext}".to_owned().into()],
-            ..StageSpec::default()
-        };
-        let spec = Spec { stages: vec![stage], ..Spec::default() };
-        let pipeline = Pipeline::plan(spec, &catalog, &|path| path.into())
-            .map_err(|problem| Fault(problem.render("", "")))?;
-        Ok(Self::stateless(pipeline, catalog, disk))
-    }
-
-    /// Besides the working folder, it may read in the parent of each input's folder.
-    fn stateless(pipeline: Pipeline, catalog: Catalog, mut disk: Disk) -> Self {
-        let stage = &pipeline.stages[0];
-        let folders = stage.inputs.iter().map(|input| path::folder(&input.source));
-        let folders = folders.chain(stage.files.iter().map(|pattern| pattern.base()));
-        let mut parents: Vec<String> = folders.map(|folder| path::resolve(folder, "..")).collect();
-        parents.dedup();
-        disk.allow(&parents);
-        disk.allow(&pipeline.read_roots);
-        Self { pipeline, catalog, disk, file: None }
-    }
-
     /// The project's folder.
     pub fn root(&self) -> &Path {
         self.disk.root()
@@ -196,28 +98,6 @@ impl Project {
             |file: &PipelineFile| read_pipeline(&self.disk.os(&file.path)).ok() != file.seen;
         self.file.as_ref().is_some_and(edited) || self.catalog.is_outdated()
     }
-}
-
-/// The textures stage that the output's writer asks for, if the plugins for it are there.
-fn recipe_stage(stage: &StageSpec, output: &str, catalog: &Catalog) -> Option<StageSpec> {
-    let templates = Template::alternatives(output).ok()?;
-    let named = stage.write_as.as_ref().map(|name| &name.value[..]);
-    let (template, writer) = templates.iter().find_map(|template| {
-        let writer = &catalog.writer(named, &template.extension().unwrap_or_default()).ok()?.about;
-        catalog.writers_of(&writer.texture_extension).next().map(|_| (template, writer))
-    })?;
-    writer.texture_steps.iter().all(|step| catalog.named(step).is_ok()).then_some(())?;
-    let dir = if template.has_field("dir") { "{dir}/" } else { "" };
-    let to = path::join(&template.folder(), &format!("{dir}{{stem}}.{}", writer.texture_extension));
-    Some(StageSpec {
-        name: format!("{} textures", stage.name.value).into(),
-        steps: writer.texture_steps.iter().cloned().map(At::from).collect(),
-        to: vec![to.into()],
-        options: stage.options.clone(),
-        timeout: stage.timeout.clone(),
-        by_recipe: true,
-        ..StageSpec::default()
-    })
 }
 
 fn read_pipeline(file: &Path) -> Result<String, Fault> {
@@ -244,7 +124,7 @@ fn plugin_dirs(spec: &Spec, disk: &Disk) -> Vec<PathBuf> {
 }
 
 /// A library that did not load is the likely cause of a plugin that is unknown.
-fn with_rejections(mut message: String, catalog: &Catalog) -> Fault {
+pub(crate) fn with_rejections(mut message: String, catalog: &Catalog) -> Fault {
     for (library, why) in &catalog.rejected {
         let note = format!("{} was not loaded: {why}", path::from_os(library));
         message += &format!("\nnote: {}", path::printable(&note));

@@ -8,6 +8,7 @@ mod support;
 mod authoring;
 mod capture;
 mod commands;
+mod convert;
 mod example;
 mod images;
 mod meshbin;

@@ -2,7 +2,7 @@
 
 use psxmill_sdk::Kinds;
 
-use super::{At, Pipeline, Problem, Stage, Template, spec::StageSpec};
+use super::{At, Pipeline, Problem, Stage, Template, spec::StageSpec, steps};
 use crate::{path, plugins::Catalog};
 
 /// One way into a stage.
@@ -158,8 +158,9 @@ fn into_writers(
                 let (plugin, takes) = (&writer.about.name, writer.about.writes);
                 if !inflows.iter().any(|inflow| inflow.kinds.meets(takes) || is_made_file(inflow)) {
                     let (origin, gives) = (&inflows[0].origin, inflows[0].decoded());
+                    let advice = steps::suggest(at, gives, takes, catalog);
                     return Err(at.problem(format!(
-                        "`{plugin}` writes {takes}, but {origin} gives {gives}"
+                        "`{plugin}` writes {takes}, but {origin} gives {gives}{advice}"
                     )));
                 }
                 writable = writable | takes;
@@ -173,7 +174,8 @@ fn into_writers(
                         && inflow.extension.as_ref().is_none_or(|ext| *ext == extension)
                 };
                 if !inflows.iter().any(|inflow| is_copied(inflow) || is_made_file(inflow)) {
-                    return Err(at.problem(no_writer));
+                    let advice = steps::suggest(at, inflows[0].decoded(), Kinds::FILE, catalog);
+                    return Err(at.problem(format!("{no_writer}{advice}")));
                 }
                 writable = writable | Kinds::FILE;
             }

@@ -7,6 +7,7 @@ mod pattern;
 mod plan;
 mod problem;
 pub mod spec;
+mod steps;
 mod template;
 
 use std::{borrow::Cow, time::Duration};
@@ -97,12 +98,24 @@ impl Pipeline {
         self.stages.iter().find(|stage| stage.name == name)
     }
 
+    /// Whether the images of `stage` get to the output `to` by way of the textures stage that
+    /// `convert` adds, so that one which a model samples is written once.
+    pub fn leaves_to_recipe(&self, stage: &Stage, to: &Template) -> bool {
+        let recipe = stage.textures.map(|i| &self.stages[i]).filter(|stage| stage.is_recipe());
+        recipe.is_some_and(|recipe| recipe.templates().any(|its| its.text() == to.text()))
+    }
+
     pub fn stage_of(&self, node: NodeId) -> &Stage {
         &self.stages[self.nodes[node].stage]
     }
 }
 
 impl Stage {
+    /// Whether it is the textures stage that `convert` adds for a writer.
+    pub fn is_recipe(&self) -> bool {
+        self.fed.as_ref().is_some_and(|fed| fed.by_recipe)
+    }
+
     /// How the stage's globs match the file at `path`, if they do.
     pub fn matches<'a>(&self, path: &'a str) -> Option<Match<'a>> {
         let found = self.files.iter().find_map(|pattern| pattern.matches(path))?;

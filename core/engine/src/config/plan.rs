@@ -40,6 +40,7 @@ impl Pipeline {
         exclude_outputs(&mut stages);
         let mut pipeline = Self { stages, nodes, read_roots: planner.read_roots };
         kinds::check(&mut pipeline, &spec.stages, catalog)?;
+        super::steps::check_options(&spec.stages, catalog)?;
         Ok(pipeline)
     }
 }

@@ -25,13 +25,18 @@ impl Template {
             }
         }
         if matches!(path::file_name(&text), "" | "." | "..") {
-            return Err(format!("`{text}` is a folder; name the file too, as in `{{stem}}.tmd`"));
+            return Err(Self::folder_advice(&text));
         }
         let template = Self(text);
         match path::below(&template.folder(), state::FOLDER) {
             Some(_) => Err(format!("`{}` belongs to psxmill; write elsewhere", state::FOLDER)),
             None => Ok(template),
         }
+    }
+
+    /// What to tell someone who gave a folder for a template.
+    pub fn folder_advice(text: &str) -> String {
+        format!("`{text}` is a folder; name the file too, as in `{{stem}}.tmd`")
     }
 
     /// The templates that `text` stands for: one for each extension in `{stem}.{obj,png}`.

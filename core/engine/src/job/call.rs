@@ -13,7 +13,7 @@ use crate::{
     config::Settings,
     path,
     plugins::Plugin,
-    state::{Item, Need, note},
+    state::{Item, Need, Placing, note},
 };
 
 /// The asset that a plugin is called about.
@@ -84,7 +84,10 @@ impl<'a> Run<'a> {
             name: subject.name,
             output: subject.output,
             project: self.disk().root(),
-            textures_finished: !subject.needs.is_empty(),
+            textures_finished: subject
+                .needs
+                .iter()
+                .any(|need| !matches!(need.placing, Placing::Taken(_))),
         };
         let mut frame =
             Frame { run: self, plugin: name, subject, own_file, given: Given::default() };

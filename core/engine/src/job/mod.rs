@@ -6,6 +6,7 @@ mod call;
 mod check;
 mod flow;
 mod inspect;
+mod recipe;
 mod references;
 mod sidecars;
 mod stage;

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use psxmill_sdk::{
-    Asset, Blend, Image, Kinds, Layout, Model, Name, Result, Texture, TextureSource, Usage, bail,
-    mesh::Pool,
+    Asset, Blend, Image, Kinds, Layout, Level, Model, Name, Result, Texture, TextureSource, Usage,
+    bail, mesh::Pool,
 };
 
 use super::{Finished, Run, call::Subject};
 use crate::{
     path,
-    state::{Content, Fact, Item, Need, Role, texture_key},
+    state::{Content, Fact, Item, Need, Placing, Role, texture_key},
 };
 
 /// A texture's layout, with its pixels if they were asked for.
@@ -24,7 +24,12 @@ impl Run<'_> {
         subject: Subject,
     ) -> Result<Option<Answer>> {
         let id = id_of(texture);
-        let need = subject.needs.iter().find(|need| Some(&need.id) == id);
+        let is_file = matches!(texture.source, TextureSource::File(_));
+        let needs = subject.needs.iter().filter(|need| {
+            Some(&need.id) == id && matches!(need.content, Content::Source(_)) == is_file
+        });
+        // A file that is stated to be in two places is finished twice, under two names.
+        let need = needs.min_by_key(|need| need.name.stem != texture.name);
         let answer = match (need, &texture.source) {
             (Some(need), _) => self.finished(need, pixels)?,
             (None, TextureSource::File(path)) => self.unfinished(path, pixels, subject)?,
@@ -34,12 +39,44 @@ impl Run<'_> {
             (None, TextureSource::Unknown) => return Ok(None),
         };
         if answer.is_none() {
+            let id = id.unwrap_or(&texture.name);
+            let is_pipeline = self.shop.project.file.is_some();
+            let advice = match (is_pipeline.then(|| self.stand_in(id)).flatten(), need) {
+                (Some(file), Some(Need { stage, .. })) => {
+                    format!("; {file} stands in if you add it to the `files` of stage `{stage}`")
+                }
+                (Some(file), None) => {
+                    format!("; {file} stands in if you add it to the `files` of a `textures` stage")
+                }
+                (None, _) => String::new(),
+            };
             self.warn(format!(
-                "the texture {} was not found, or is no image that a plugin reads",
-                id.unwrap_or(&texture.name)
+                "the texture {id} was not found, or is no image that a plugin reads{advice}"
             ));
         }
         Ok(answer)
+    }
+
+    /// An image with the folder and stem of the file at `path`, if that file is missing.
+    fn stand_in(&mut self, path: &str) -> Option<String> {
+        self.locate(path).ok()?.is_none().then_some(())?;
+        let readers = self.shop.project.catalog.readers().filter(|r| r.about.reads == Kinds::IMAGE);
+        let start = path::join(path::folder(path), path::stem(path));
+        let mut extensions = readers.flat_map(|reader| &reader.about.read_extensions);
+        extensions.find_map(|extension| self.locate(&format!("{start}.{extension}")).ok()?)
+    }
+
+    /// Gives a model the stand-ins of its missing textures, as a conversion has no `files` for them.
+    pub(super) fn use_stand_ins(&mut self, model: &mut Model) {
+        for texture in &mut model.textures {
+            if let TextureSource::File(path) = &mut texture.source
+                && let Some(file) = self.stand_in(path)
+            {
+                let message = format!("{file} stands in for {path}, which was not found");
+                self.report(Level::Note, &self.subject.clone(), message);
+                *path = file;
+            }
+        }
     }
 
     fn finished(&mut self, need: &Need, pixels: bool) -> Result<Option<Answer>> {
@@ -51,6 +88,11 @@ impl Run<'_> {
             .copied()
             .unwrap_or(Finished::Missing);
         self.fact(Fact::Texture { stage, key, pixels, hash: finished.hash(pixels) });
+        if let (Finished::Ready { layout, .. }, Placing::Stated(stated)) = (finished, need.placing)
+            && layout.sampler(0).ok() != stated.sampler(0).ok()
+        {
+            bail!("another model states another place for {}; convert them one at a time", need.id);
+        }
         match finished {
             Finished::Ready { layout, .. } if !pixels => Ok(Some((layout, None))),
             Finished::Ready { layout, hash } => {
@@ -73,38 +115,45 @@ impl Run<'_> {
     }
 
     /// The textures that the stage's `textures` is to finish for a model.
-    pub(super) fn needs_of(&mut self, model: &Model, item: &Item) -> Result<Vec<Need>> {
+    pub(super) fn needs_of(&mut self, model: &mut Model, item: &Item) -> Result<Vec<Need>> {
         let Some(stage) = self.stage.textures.map(|i| &self.shop.project.pipeline.stages[i]) else {
             return Ok(vec![]);
         };
-        let by_recipe = stage.fed.as_ref().is_some_and(|fed| fed.by_recipe);
+        let placings = if stage.is_recipe() { self.placings(model, item) } else { Vec::new() };
         let mut is_used = vec![false; model.materials.len()];
         model.faces.iter().for_each(|face| is_used[face.material as usize] = true);
         let used = model.materials.iter().zip(is_used).filter(|(_, is_used)| *is_used);
-        let (mut needs, mut ids) = (Vec::<Need>::new(), Pool::default());
+        let (mut needs, mut ids, mut rooms) = (Vec::<Need>::new(), Pool::default(), Vec::new());
         for (material, _) in used {
-            let Some(texture) = material.texture.map(|i| &model.textures[i as usize]) else {
+            let Some(i) = material.texture.map(|i| i as usize) else { continue };
+            let (texture, placing) =
+                (&model.textures[i], placings.get(i).copied().unwrap_or_default());
+            if let Placing::Taken(layout) = placing {
+                rooms.push(Need::for_room(layout, &stage.name, &item.name));
                 continue;
-            };
-            let is_wanted = !(by_recipe && texture.stated_sampler.is_some());
-            let Some(id) = id_of(texture).filter(|_| is_wanted).cloned() else { continue };
+            }
+            let Some(id) = id_of(texture).cloned() else { continue };
             let usage = if material.blend == Blend::Opaque { Usage::NONE } else { Usage::BLENDED };
-            if let Some(need) = needs.get_mut(ids.index(id.clone()) as usize) {
+            if let Some(need) = needs.get_mut(ids.index((id.clone(), placing.rank())) as usize) {
                 need.usage = need.usage.or(usage);
                 continue;
             }
-            let (name, content) = match &texture.source {
+            let (mut name, content) = match &texture.source {
                 TextureSource::Embedded(image) => {
                     let name = Name { stem: id.clone(), ..item.name.clone() };
-                    (name, self.store(Asset::Image(Image::clone(image)))?)
+                    (name, self.store(Asset::Image(Image::clone(image)), "")?)
                 }
                 _ => (
                     Name { dir: item.name.dir.clone(), ..Name::of(&id) },
                     Content::Source(Role::Texture),
                 ),
             };
-            needs.push(Need { id, stage: stage.name.clone(), name, content, usage });
+            if stage.is_recipe() {
+                name.stem.clone_from(&texture.name);
+            }
+            needs.push(Need { id, stage: stage.name.clone(), name, content, usage, placing });
         }
+        needs.append(&mut rooms);
         Ok(needs)
     }
 
@@ -132,7 +181,7 @@ impl Run<'_> {
 }
 
 /// What a [`Need`] knows a texture by.
-fn id_of(texture: &Texture) -> Option<&String> {
+pub(super) fn id_of(texture: &Texture) -> Option<&String> {
     match &texture.source {
         TextureSource::File(path) => Some(path),
         TextureSource::Embedded(_) => Some(&texture.name),

@@ -169,6 +169,9 @@ impl Catalog {
             return self.named(name);
         }
         self.writers_of(extension).next().ok_or_else(|| {
+            if extension.is_empty() {
+                return error!("the output has no extension to tell its format; add one");
+            }
             let known = self.plugins.iter().flat_map(|plugin| &plugin.about.write_extensions);
             error!("no plugin writes .{extension} files; {}", nearest(extension, known))
         })

@@ -44,8 +44,14 @@ impl Engine {
         staged: &mut Vec<Staged>,
         decide: bool,
     ) -> Result<(Vec<Written>, Vec<String>), Hitch> {
-        let actions = staged.iter().map(|output| self.action(task, record, output, decide));
-        let actions = actions.collect::<Result<Vec<_>, _>>()?;
+        let action = |output| self.action(task, record, output, decide);
+        let actions =
+            staged.iter().map(action).collect::<Result<Vec<_>, _>>().map_err(|hitch| {
+                // What keeps the main file from its place says more than what keeps a sidecar.
+                let mut own =
+                    staged.iter().filter(|output| output.is_main).filter_map(|o| action(o).err());
+                own.find(|hitch| matches!(hitch, Hitch::Refused { .. })).unwrap_or(hitch)
+            })?;
         let keep = self.shop.project.pipeline.stage_of(task.id.node).keep;
         for (output, action) in staged.iter().zip(&actions) {
             let before = if let Action::Replace(Some(hash)) = action { *hash } else { output.hash };
@@ -147,7 +153,8 @@ impl Engine {
             (false, false) if !self.is_converting() => Ok(Action::Displace(Removal::Stranger)),
             (false, false) => {
                 let is_asked_for = output.is_main
-                    && self.shop.project.pipeline.stage_of(task.id.node).fed.is_none();
+                    && (self.shop.project.pipeline.stage_of(task.id.node).fed.is_none()
+                        || task.inputs.iter().any(|(_, item)| item.is_input));
                 if is_asked_for || self.run.force {
                     return Ok(Action::Replace(None));
                 }

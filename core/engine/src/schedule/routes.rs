@@ -78,13 +78,18 @@ pub fn of_record(pipeline: &Pipeline, from: NodeId, record: &Record) -> Vec<Offe
     offers
 }
 
-/// What a model asks of its stage's `textures`.
+/// What a model asks of its stage's `textures`. An image may ask to be written there.
 fn requests<'a>(
     pipeline: &'a Pipeline,
     stage: &'a Stage,
     model: &'a Item,
 ) -> impl Iterator<Item = Offer> + 'a {
-    model.needs.iter().filter_map(|need| {
+    let is_left = model.content.layout().is_some()
+        && stage.templates().any(|to| pipeline.leaves_to_recipe(stage, to));
+    let itself = stage.textures.filter(|_| is_left).map(|textures| {
+        into(&pipeline.stages[textures], Key::default, Item { is_input: true, ..model.clone() })
+    });
+    itself.into_iter().chain(model.needs.iter().filter_map(|need| {
         let textures = &pipeline.stages[stage.textures?];
         let mut name = need.name.clone();
         if let Some(fed) = textures.fed.as_ref().filter(|fed| !fed.by_recipe) {
@@ -94,11 +99,12 @@ fn requests<'a>(
         let source_hash = if is_embedded { model.source_hash } else { 0 };
         let item = Item {
             usage: stage.usage.or(need.usage),
+            placing: need.placing,
             source_hash,
             ..Item::new(name, need.content.clone())
         };
         Some(into(textures, Key::default, item))
-    })
+    }))
 }
 
 fn into(stage: &Stage, key: impl FnOnce() -> Key, item: Item) -> Offer {

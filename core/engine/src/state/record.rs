@@ -75,10 +75,28 @@ pub struct Item {
     pub source_hash: Hash,
     /// What models need of it.
     pub usage: Usage,
-    /// Whether it came with a place in VRAM that `convert` leaves alone.
+    /// How `convert` is to find its place in VRAM.
+    pub placing: Placing,
+    /// Whether it goes past the steps that `convert` adds: it has its place, or no model needs one.
     pub is_placed: bool,
+    /// Whether it is an input of `convert`, in the stage that is added for textures.
+    pub is_input: bool,
     /// The textures that other stages finish for it.
     pub needs: Vec<Need>,
+}
+
+/// How `convert` finds the place of a texture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Placing {
+    /// It keeps its own if it has one, and (0, 0) is none.
+    #[default]
+    Free,
+    /// It keeps its own, even at (0, 0).
+    Own,
+    /// It gets the depth and place that its model states.
+    Stated(Layout),
+    /// There is no image to make, only room to keep clear.
+    Taken(Layout),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,8 +105,8 @@ pub enum Content {
     Source(Role),
     /// An asset in the blob store, with its layout if it is an image.
     Asset { hash: Hash, layout: Option<Layout> },
-    /// A file in the blob store.
-    File { hash: Hash },
+    /// A file in the blob store, with the extension that it was made with.
+    File { hash: Hash, extension: String },
 }
 
 /// Why a file is a source, which decides what it means if it is missing or unreadable.
@@ -115,6 +133,7 @@ pub struct Need {
     pub content: Content,
     /// What this model needs of it, besides what all of its stage do.
     pub usage: Usage,
+    pub placing: Placing,
 }
 
 /// An output as its job left it.
@@ -159,17 +178,36 @@ pub enum Reason {
 
 impl Item {
     pub fn new(name: Name, content: Content) -> Self {
-        let (suffix, needs) = Default::default();
-        Self { name, suffix, content, source_hash: 0, usage: Usage::NONE, is_placed: false, needs }
+        let (suffix, source_hash, usage, placing, is_placed, is_input, needs) = Default::default();
+        Self { name, suffix, content, source_hash, usage, placing, is_placed, is_input, needs }
     }
 
     /// The blobs that it refers to.
     pub fn blobs(&self) -> impl Iterator<Item = Hash> {
         let contents = self.needs.iter().map(|need| &need.content).chain([&self.content]);
         contents.filter_map(|content| match content {
-            Content::Asset { hash, .. } | Content::File { hash } => Some(*hash),
+            Content::Asset { hash, .. } | Content::File { hash, .. } => Some(*hash),
             Content::Source(_) => None,
         })
+    }
+}
+
+impl Placing {
+    /// Of two that are asked of one image, the higher counts. Only equal ones rank the same.
+    pub fn rank(&self) -> (u8, Hash) {
+        match self {
+            Self::Free => (0, 0),
+            Self::Own => (1, 0),
+            Self::Stated(layout) => (2, crate::hash::of_value(layout)),
+            Self::Taken(layout) => (3, crate::hash::of_value(layout)),
+        }
+    }
+}
+
+impl Content {
+    /// That of a stored image.
+    pub fn layout(&self) -> Option<Layout> {
+        if let Self::Asset { layout, .. } = self { *layout } else { None }
     }
 }
 

@@ -47,20 +47,20 @@ impl<'a> Run<'a> {
         let asset = match item.content {
             Content::Source(role) => return self.load_source(key, item, role, settings),
             Content::Asset { hash, .. } => self.load_asset(hash)?,
-            Content::File { hash } => {
-                let file = self.scratch_file_for(item)?;
+            Content::File { hash, ref extension } => {
+                let file = self.scratch_file_for(item, extension)?;
                 if !self.shop.blobs.copy_to(hash, &file)? {
                     return self.state_lost();
                 }
                 File::OnDisk(file).into()
             }
         };
-        let mut flow = Flow { key, item: item.clone(), asset, changed: false };
+        let mut flow = Flow::new(key, item.clone(), asset);
         if let Asset::Image(image) = &mut flow.asset {
             flow.changed = !image.layout.usage.has(item.usage);
             image.layout.usage = image.layout.usage.or(item.usage);
         }
-        self.mark_placed(&mut flow);
+        self.mark_placed(&mut flow)?;
         Ok(Some(vec![flow]))
     }
 
@@ -81,12 +81,7 @@ impl<'a> Run<'a> {
         };
         let as_file = |run: &mut Self, mut item: Item, key| {
             item.source_hash = run.track(&source)?;
-            Ok(vec![Flow {
-                key,
-                item,
-                asset: File::OnDisk(run.disk().os(&source)).into(),
-                changed: false,
-            }])
+            Ok(vec![Flow::new(key, item, File::OnDisk(run.disk().os(&source)).into())])
         };
         let flows = (|| {
             if !wanted.meets(DECODED) {
@@ -132,8 +127,11 @@ impl<'a> Run<'a> {
             if let (Asset::Model(model), false) = (&mut emitted.asset, self.scratch.is_empty()) {
                 self.embed_scratch_textures(model, subject)?;
             }
-            let mut flow = Flow::after(key, item, emitted);
-            self.mark_placed(&mut flow);
+            if let (Asset::Model(model), None) = (&mut emitted.asset, &self.shop.project.file) {
+                self.use_stand_ins(model);
+            }
+            let mut flow = Flow::after(key, item, &item.name.ext, emitted);
+            self.mark_placed(&mut flow)?;
             flows.push(flow);
         }
         Ok(flows)
@@ -166,7 +164,7 @@ impl<'a> Run<'a> {
         }
         flow.asset = Asset::File(match file {
             File::Bytes(bytes) if step.by_path => {
-                let file = self.scratch_file_for(&flow.item)?;
+                let file = self.scratch_file_for(&flow.item, &flow.extension)?;
                 fs::write(&file, bytes)?;
                 File::OnDisk(file)
             }
@@ -199,15 +197,18 @@ impl<'a> Run<'a> {
         self.decode_flow(reader, &path, &bytes, &flow.key, &flow.item, settings)
     }
 
-    fn mark_placed(&self, flow: &mut Flow) {
-        if self.node.number == 0 && self.stage.fed.as_ref().is_some_and(|fed| fed.by_recipe) {
-            flow.item.is_placed =
-                matches!(&flow.asset, Asset::Image(image) if image.layout.place.is_some());
+    fn mark_placed(&self, flow: &mut Flow) -> Result<()> {
+        let is_entering = self.node.number == 0 && self.stage.is_recipe();
+        if let (Asset::Image(image), true) = (&mut flow.asset, is_entering) {
+            // A model samples only the first image of a file, which has the job's key.
+            flow.item.is_placed = flow.key != self.task.id.key || self.admit(&flow.item, image)?;
+            flow.changed = true;
         }
+        Ok(())
     }
 
-    fn scratch_file_for(&mut self, item: &Item) -> Result<PathBuf> {
-        let name = text::file_safe(&format!("{}.{}", item.name.stem, item.name.ext));
+    fn scratch_file_for(&mut self, item: &Item, extension: &str) -> Result<PathBuf> {
+        let name = text::file_safe(&format!("{}.{extension}", item.name.stem));
         Ok(path::to_os(&self.scratch()?, &name))
     }
 }

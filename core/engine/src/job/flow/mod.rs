@@ -15,7 +15,7 @@ use crate::{
     config::{Node, Pipeline, Settings, Template},
     hash::{self, Hash},
     path,
-    state::{Content, Item, Key, Need},
+    state::{Content, Item, Key, Need, Placing},
 };
 
 /// An asset inside a job.
@@ -24,6 +24,8 @@ pub struct Flow {
     /// Its `content` says where the asset came from, until a plugin changes it.
     item: Item,
     asset: Asset,
+    /// That of its source, or of the file that a step last made of it.
+    extension: String,
     changed: bool,
 }
 
@@ -42,6 +44,12 @@ impl Run<'_> {
     pub(super) fn flow(&mut self) -> Result<Option<Products>> {
         if self.node.gathers {
             return self.gather().map(Some);
+        }
+        if let Some((key, item)) = self.task.inputs.first()
+            && matches!(item.placing, Placing::Taken(_))
+        {
+            let item = Item { is_placed: true, ..Item::clone(item) };
+            return Ok(Some(vec![(key.clone(), item.into())]));
         }
         let Some((key, item)) = self.choose_input()? else { return Ok(Some(Vec::new())) };
         if !item.name.source.is_empty() {
@@ -88,23 +96,18 @@ impl Run<'_> {
             OwnFile::None,
             |plugin, call, host| plugin.step(call, host, &flow.asset),
         )?;
-        next.extend(
-            given.assets.into_iter().map(|emitted| Flow::after(&flow.key, &flow.item, emitted)),
-        );
+        next.extend(given.assets.into_iter().map(|emitted| flow.then(emitted)));
         Ok(())
     }
 
     fn gather(&mut self) -> Result<Products> {
         let (stage, task) = (self.stage, self.task);
         let (plugin, step) = &stage.steps[self.node.steps.start];
-        // Textures that `convert` leaves alone are shown to the step only so that it avoids them.
-        let has_work = task.inputs.is_empty() && stage.fed.is_none()
-            || task.inputs.iter().any(|(_, item)| !item.is_placed);
         let (mut flows, mut products) = (Vec::new(), Products::new());
         for (key, item) in &task.inputs {
-            let at_origin = matches!(item.content, Content::Asset { layout: Some(l), .. } if l.place.is_some_and(|p| p.pixels == [0; 2]));
-            products.extend(item.is_placed.then(|| (key.clone(), item.clone())));
-            if item.is_placed && (at_origin || !has_work) {
+            if item.is_placed {
+                let is_image = !matches!(item.placing, Placing::Taken(_));
+                products.extend(is_image.then(|| (key.clone(), item.clone())));
                 continue;
             }
             let settings = &*stage.settings_for(&item.name.source);
@@ -112,7 +115,7 @@ impl Run<'_> {
             for flow in self.load(key.clone(), item, settings).map_err(within)?.unwrap_or_default()
             {
                 for flow in self.adapt(flow, *step, settings).map_err(within)? {
-                    if flow.item.is_placed || flow.is_for(plugin, *step).map_err(within)? {
+                    if flow.is_for(plugin, *step).map_err(within)? {
                         flows.push(flow);
                     } else {
                         products.push(self.product(flow)?);
@@ -120,8 +123,14 @@ impl Run<'_> {
                 }
             }
         }
-        if !has_work && stage.fed.as_ref().is_some_and(|fed| fed.by_recipe) {
-            return Ok(products);
+        if stage.is_recipe() {
+            if flows.is_empty() {
+                return Ok(products);
+            }
+            self.note_surroundings(flows.iter_mut().filter_map(|flow| match &mut flow.asset {
+                Asset::Image(image) => Some((&flow.item, image)),
+                _ => None,
+            }));
         }
         flows.sort_by_cached_key(|flow| (flow.item.name.key(), flow.key.clone()));
 
@@ -130,7 +139,8 @@ impl Run<'_> {
             flows.iter().flat_map(|flow| flow.item.needs.iter().cloned()).collect();
         let source_hash =
             hash::of_value(&flows.iter().map(|flow| flow.item.source_hash).collect::<Vec<_>>());
-        let own = Item { needs, source_hash, ..Item::new(name, Content::File { hash: 0 }) };
+        let content = Content::File { hash: 0, extension: String::new() };
+        let own = Item { needs, source_hash, ..Item::new(name, content) };
         let output = &stage.settings.to.first().map(|to| output_of(to, &own)).unwrap_or_default();
         let items: Vec<&Item> = flows.iter().map(|flow| &flow.item).collect();
         let settings: Vec<_> =
@@ -155,9 +165,8 @@ impl Run<'_> {
 
         for emitted in given.assets {
             let flow = match emitted.input.map(|i| &flows[i]) {
-                Some(input) if input.item.is_placed => continue,
-                Some(input) => Flow::after(&input.key, &input.item, emitted),
-                None => Flow::after(&Key::default(), &own, emitted),
+                Some(input) => input.then(emitted),
+                None => Flow::after(&Key::default(), &own, "", emitted),
             };
             products.push(self.product(flow)?);
         }
@@ -178,28 +187,29 @@ impl Run<'_> {
 
     /// Stores an asset for the next job.
     fn product(&mut self, flow: Flow) -> Result<(Key, Arc<Item>)> {
-        let Flow { key, mut item, asset, changed } = flow;
-        match &asset {
+        let Flow { key, mut item, mut asset, extension, mut changed } = flow;
+        match &mut asset {
             Asset::Model(model) if self.node.looks_up => {
-                item.needs = self.needs_of(model, &item)?
+                // Textures may be renamed.
+                (item.needs, changed) = (self.needs_of(model, &item)?, true);
             }
             Asset::Model(_) => {}
             _ => item.needs.clear(),
         }
         if changed || matches!(item.content, Content::Source(_)) {
-            item.content = self.store(asset)?;
+            item.content = self.store(asset, &extension)?;
         }
         Ok((key, Arc::new(item)))
     }
 
-    pub(super) fn store(&mut self, asset: Asset) -> Result<Content> {
+    /// `extension` is kept with a file.
+    pub(super) fn store(&mut self, asset: Asset, extension: &str) -> Result<Content> {
         let blobs = &self.shop.blobs;
+        let as_file = |hash| Content::File { hash, extension: extension.into() };
         let layout = if let Asset::Image(image) = &asset { Some(image.layout) } else { None };
         let stored = match asset {
-            Asset::File(File::Bytes(bytes)) => blobs.put(bytes).map(|hash| Content::File { hash }),
-            Asset::File(File::OnDisk(file)) => {
-                blobs.put_file(&file).map(|hash| Content::File { hash })
-            }
+            Asset::File(File::Bytes(bytes)) => blobs.put(bytes).map(as_file),
+            Asset::File(File::OnDisk(file)) => blobs.put_file(&file).map(as_file),
             asset => blobs
                 .put(hash::encode(&asset, Vec::new()))
                 .map(|hash| Content::Asset { hash, layout }),
@@ -223,21 +233,39 @@ impl Run<'_> {
 }
 
 impl Flow {
+    /// An item as it enters a job.
+    fn new(key: Key, item: Item, asset: Asset) -> Self {
+        let extension = match &item.content {
+            Content::File { extension, .. } => extension.clone(),
+            _ => item.name.ext.clone(),
+        };
+        Self { key, item, asset, extension, changed: false }
+    }
+
+    /// What a plugin emitted when it was called about this.
+    fn then(&self, emitted: Emitted) -> Self {
+        Self::after(&self.key, &self.item, &self.extension, emitted)
+    }
+
     /// What a plugin emitted when it was called about `item`.
-    fn after(key: &Key, item: &Item, emitted: Emitted) -> Self {
+    fn after(key: &Key, item: &Item, extension: &str, emitted: Emitted) -> Self {
         let Emitted { suffix, mut asset, .. } = emitted;
         let key = if suffix.is_empty() { key.clone() } else { format!("{key}\0{suffix}").into() };
-        let mut item = item.clone();
+        let (mut item, mut extension) = (item.clone(), extension.to_owned());
         item.name.stem += &suffix;
         item.suffix += &suffix;
         match &mut asset {
             Asset::Image(image) => image.layout.usage = image.layout.usage.or(item.usage),
             Asset::File(File::OnDisk(file)) => {
-                item.name.ext = path::extension(&path::from_os(file)).into()
+                extension = path::extension(&path::from_os(file)).into()
             }
             _ => {}
         }
-        Self { key, item, asset, changed: true }
+        // What a gather makes has no source to take an extension from.
+        if item.name.source.is_empty() {
+            item.name.ext.clone_from(&extension);
+        }
+        Self { key, item, asset, extension, changed: true }
     }
 
     /// Whether a step acts on this asset. A source's extra assets go past one that cannot take them.
@@ -259,7 +287,7 @@ impl Flow {
 }
 
 /// A template with no stem in it still tells a source's extra assets apart.
-fn output_of(template: &Template, item: &Item) -> String {
+pub(super) fn output_of(template: &Template, item: &Item) -> String {
     let mut output = template.expand(&item.name, item.source_hash);
     if !item.suffix.is_empty() && !template.has_field("stem") && !template.has_field("STEM") {
         let end = output.len() - path::file_name(&output).len() + path::stem(&output).len();

@@ -9,12 +9,15 @@ impl Run<'_> {
     /// Leaves the asset as the first writer that changed it says it was written.
     pub(super) fn write(&mut self, flow: &mut Flow, settings: &Settings) -> Result<()> {
         let (mut written, mut as_written) = (settings.to.is_empty(), None);
+        let pipeline = &self.shop.project.pipeline;
         for template in &settings.to {
             let output = output_of(template, &flow.item);
-            let same_format = path::extension(&output).eq_ignore_ascii_case(&flow.item.name.ext);
+            let same_format = path::extension(&output).eq_ignore_ascii_case(&flow.extension);
             let writer = self.writer_of(self.stage.write_as.as_deref(), &output);
             match (&flow.asset, writer) {
-                _ if flow.item.is_placed && same_format => {}
+                _ if flow.item.is_placed && same_format && !flow.item.is_input => {}
+                (Asset::Image(_), _) if pipeline.leaves_to_recipe(self.stage, template) => {}
+                (Asset::Image(image), _) if self.is_served_by(&output, &flow.item, image) => {}
                 (asset, Ok(writer)) if writer.about.writes.meets(asset.kind()) => {
                     let in_memory = match asset {
                         Asset::File(File::OnDisk(file)) => {
@@ -32,8 +35,7 @@ impl Run<'_> {
                     as_written = as_written.or(given.assets.into_iter().next());
                 }
                 (Asset::File(File::OnDisk(_)), Ok(writer))
-                    if !same_format
-                        && self.is_readable(&flow.item.name.ext, writer.about.writes) =>
+                    if !same_format && self.is_readable(&flow.extension, writer.about.writes) =>
                 {
                     let only = &Settings { to: vec![template.clone()], ..settings.clone() };
                     for mut decoded in self.decode_made_file(flow, only)? {

@@ -9,7 +9,7 @@ use super::{Board, Next, Slot, Status};
 use crate::{
     config::NodeId,
     job::{JobId, Task},
-    state::{Content, Item, Key, Role, texture_key},
+    state::{Content, Item, Key, Placing, Role, texture_key},
 };
 
 enum Blocker {
@@ -61,8 +61,10 @@ impl Board {
         }
         let stage = self.pipeline().stage_of(id.node);
         let usage = slot.items.iter().map(|(item, _)| item.usage).fold(Usage::NONE, Usage::or);
-        let mut items: Vec<Item> =
-            slot.items.iter().map(|(item, _)| Item { usage, ..Item::clone(item) }).collect();
+        let placing = slot.items.iter().map(|(item, _)| item.placing).max_by_key(Placing::rank);
+        let merged =
+            |item| Item { usage, placing: placing.unwrap_or_default(), ..Item::clone(item) };
+        let mut items: Vec<Item> = slot.items.iter().map(|(item, _)| merged(item)).collect();
         items.sort_by_cached_key(|item| {
             (stage.rank(item), item.name.source.clone(), item.name.key())
         });
