@@ -40,6 +40,7 @@ impl Pipeline {
         set_outputs_apart(&mut stages, spec.has_state);
         let mut pipeline = Self { stages, nodes, read_roots: planner.read_roots };
         kinds::check(&mut pipeline, &spec.stages, catalog)?;
+        super::steps::check_options(&spec.stages, catalog)?;
         Ok(pipeline)
     }
 }

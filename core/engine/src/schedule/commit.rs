@@ -151,7 +151,8 @@ impl Engine {
             (false, false) if !self.is_converting() => Ok(Action::Displace(Removal::Stranger)),
             (false, false) => {
                 let is_asked_for = output.is_main
-                    && self.shop.project.pipeline.stage_of(task.id.node).fed.is_none();
+                    && (self.shop.project.pipeline.stage_of(task.id.node).fed.is_none()
+                        || task.inputs.iter().any(|(_, item)| item.is_input));
                 if is_asked_for || self.run.force {
                     return Ok(Action::Replace(None));
                 }
