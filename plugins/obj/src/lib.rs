@@ -36,7 +36,6 @@ impl Plugin for Obj {
 
     fn read(&self, file: &[u8], job: &Job) -> Result<()> {
         let mut model = Document::parse(file)?.into_model(self.white, job)?;
-        read::check_lengths(file, self.axes.units_per_metre)?;
         self.axes.to_console(&mut model);
         job.emit(model)
     }

@@ -35,10 +35,13 @@ impl Default for Axes {
 }
 
 impl Axes {
-    /// Refuses a scale that would lose or mirror the model.
+    /// Refuses a scale that would lose, overflow or mirror the model.
     pub fn check(&self) -> Result<()> {
         let scale = self.units_per_metre;
-        ensure!(scale.is_normal() && scale > 0.0, "`units_per_metre` must be above 0, not {scale}");
+        ensure!(
+            (1e-6..=1e9).contains(&scale),
+            "`units_per_metre` must be from 1e-6 to 1e9, not {scale:?}"
+        );
         Ok(())
     }
 

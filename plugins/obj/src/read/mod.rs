@@ -15,7 +15,7 @@ mod smooth;
 
 use psxmill_sdk::{Job, Model, Result, Shading, Vec3};
 
-pub use self::{range::check_lengths, scan::LARGEST};
+pub use self::scan::LARGEST;
 
 /// What an OBJ file states, in its own axes and without its MTL files.
 #[derive(Default)]

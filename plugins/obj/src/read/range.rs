@@ -1,9 +1,9 @@
 //! Limits that hardly any file comes near. The parser does not pay for them: the line to blame is
 //! looked for afterwards.
 
-use psxmill_sdk::{Result, error, limits};
+use psxmill_sdk::{Result, limits};
 
-use super::scan::{self, Scanner};
+use super::scan::Scanner;
 
 /// Refuses a file that lists more positions, UVs or normals than a model may have.
 pub fn check_counts(text: &[u8], [positions, uvs, normals]: [usize; 3]) -> Result<()> {
@@ -19,33 +19,6 @@ pub fn check_counts(text: &[u8], [positions, uvs, normals]: [usize; 3]) -> Resul
             }
         })
     })
-}
-
-/// Refuses a file with a length that overflows when it is multiplied by `scale`.
-pub fn check_lengths(file: &[u8], scale: f32) -> Result<()> {
-    if scan::is_usable(scale) {
-        return Ok(());
-    }
-    for (keyword, mut scanner) in statements(&scan::narrow(file)) {
-        let words =
-            Vec::from_iter(std::iter::from_fn(|| scanner.has_more().then(|| scanner.word())));
-        let lengths = match &keyword.to_ascii_lowercase()[..] {
-            b"v" => 0..3,
-            b"bsphere" => 0..4,
-            b"aabb" => 0..6,
-            // Its position lies between a name of any length and a rotation.
-            b"bone" => words.len().saturating_sub(7)..words.len().saturating_sub(4),
-            _ => continue,
-        };
-        let mut lengths = words.get(lengths).into_iter().flatten().flat_map(|w| scan::number(w));
-        if let Some(length) = lengths.find(|length| !(length * scale).is_finite()) {
-            return Err(scanner.fail(error!(
-                "the coordinate {length:e} is past the limit of ±{:e} at a `units_per_metre` of {scale:e}",
-                f32::MAX / scale
-            )));
-        }
-    }
-    Ok(())
 }
 
 /// Each statement's keyword, and the place after it.

@@ -89,17 +89,12 @@ fn weights_follow_their_vertex_number_unless_it_starts_again() {
 }
 
 #[test]
-fn a_scale_that_overflows_names_the_line_the_value_and_the_limit() {
-    let bench = crate::bench().option("units_per_metre", 1e30);
-    let with = |line| bench.read("a.obj", format!("{}f 1 2 3\n{line}\n", crate::TRIANGLE));
-    let lines = ["V 0 -1e9 0", "aabb 0 -1e9 0 1 1 1", "bsphere 0 0 0 -1e9"];
-    for line in lines.into_iter().chain(["bone 0 left arm -1 0 0 -1e9 1 0 0 0\nskel 1"]) {
-        assert_eq!(
-            with(line).unwrap_err().to_string(),
-            "line 5: the coordinate -1e9 is past the limit of ±3.4028234e8 at a `units_per_metre` of 1e30"
-        );
-    }
-    assert_eq!(with("v 1e8 0 0 1e9").unwrap().model().unwrap().positions[3].x, 1e38);
+fn no_scale_overflows() {
+    let bench = crate::bench().option("units_per_metre", 1e9);
+    let largest = bench.read("a.obj", format!("{}f 1 2 3\nv 1e17 0 0\n", crate::TRIANGLE));
+    assert_eq!(largest.unwrap().model().unwrap().positions[3].x, 1e17 * 1e9);
+    let error = crate::bench().option("units_per_metre", 1e30).read("a.obj", "").unwrap_err();
+    assert!(error.to_string().ends_with("must be from 1e-6 to 1e9, not 1e30"), "{error}");
     let error = bench.option("white", 1e-30).read("a.obj", "").unwrap_err().to_string();
     assert!(error.ends_with("`white` must be at least 1e-18, not 1e-30"), "{error}");
 }
