@@ -188,7 +188,8 @@ fn the_large_view_turns_from_an_edge_but_not_from_a_flipped_front() {
 fn a_back_is_hatched_but_not_through_the_holes_of_its_twin() {
     let cut_out = || textured(square(), Colors::Rgba(vec![RED, [0; 4], [0; 4], WHITE]));
     let mut twins = cut_out();
-    twins.push_face(0, 0, &twins.corners[..4].to_vec());
+    let first = twins.corners[..4].to_vec();
+    twins.push_face(0, 0, &first);
     flip(&mut twins, 1);
     assert!(draw(&front(), twins) == draw(&front(), cut_out()));
     let mut back = cut_out();
