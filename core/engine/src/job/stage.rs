@@ -56,15 +56,13 @@ impl Run<'_> {
             return Ok(());
         }
         let previous =
-            self.task.previous.iter().flat_map(|record| record.outputs.get(self.staged.len()));
-        let known =
-            previous.filter(|old| old.path == path && old.hash == hash).map(|old| old.stamp).next();
-        let content = match check::unchanged(
-            self.disk(),
-            &path,
-            hash,
-            known.unwrap_or(Stamp::void_of(len)),
-        ) {
+            self.task.previous.as_ref().and_then(|record| record.outputs.get(self.staged.len()));
+        let in_place = match previous.filter(|old| old.path == path) {
+            Some(old) if old.hash == hash => check::unchanged(self.disk(), &path, hash, old.stamp),
+            Some(old) if Stamp::exact(&self.disk().os(&path)) == Some(old.stamp) => None,
+            _ => check::unchanged(self.disk(), &path, hash, Stamp::void_of(len)),
+        };
+        let content = match in_place {
             Some(stamp) => StagedContent::InPlace(stamp),
             None => StagedContent::New(self.write_temporary(&path, content).map_err(|cause| {
                 self.obstacle(&path);

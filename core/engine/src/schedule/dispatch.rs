@@ -110,9 +110,31 @@ impl Engine {
                 }
                 self.end_turn(&ticket);
             }
-            Return::Ran(Outcome::Ran(work)) => self.conclude(ticket, work, None),
+            Return::Ran(Outcome::Ran(work)) => match self.half_saved_file(id, &work.record) {
+                Some(file) => {
+                    self.ledger.doubt_blobs(&work.record);
+                    self.deferred.push((ticket, file));
+                }
+                None => self.conclude(ticket, work, None),
+            },
             Return::Ran(Outcome::Cancelled) => self.check_again(&ticket),
             Return::Ran(Outcome::SourceGone) => self.held.push((ticket, None)),
+        }
+    }
+
+    /// A file that a run read, and that is still being saved. A job waits for one only once, since
+    /// some files are written to without end.
+    fn half_saved_file(&mut self, id: &JobId, record: &Record) -> Option<String> {
+        let read = record.trace.facts.iter().filter(|fact| matches!(fact, Fact::Content { .. }));
+        let file = read.filter_map(Fact::path).find(|file| self.hints.is_open(file))?;
+        self.were_deferred.insert(id.clone()).then(|| file.into())
+    }
+
+    /// Has the jobs run again whose files are now saved.
+    pub(super) fn resume_deferred(&mut self) {
+        let saved = self.deferred.extract_if(.., |(_, file)| !self.hints.is_open(file));
+        for (ticket, _) in Vec::from_iter(saved) {
+            self.check_again(&ticket);
         }
     }
 

@@ -37,7 +37,7 @@ use crate::{
     Event, Fault, Project,
     job::{JobId, Work, Workshop},
     state::{self, Journal, Lock, Mailbox, Report, Turn},
-    watch::Watcher,
+    watch::{Hints, Watcher},
 };
 
 /// How long a job has to stop once it is asked to, before it counts as hung.
@@ -60,6 +60,7 @@ pub struct Engine {
     lock: Option<Lock>,
     mailbox: Option<Mailbox>,
     watcher: Option<Watcher>,
+    hints: Hints,
 
     board: Board,
     ledger: Ledger,
@@ -85,6 +86,10 @@ pub struct Engine {
     is_running_alone: bool,
     /// Jobs whose outputs, or whose missing source, are decided on once nothing else runs.
     held: Vec<(Ticket, Option<Box<Work>>)>,
+    /// Jobs that read a file while it was being saved, each with that file.
+    deferred: Vec<(Ticket, String)>,
+    /// Every job that was deferred since the engine was last idle.
+    were_deferred: HashSet<JobId>,
     /// What jobs had to say that are being checked again first.
     untold: HashMap<JobId, Vec<Report>>,
     /// The jobs run, and the jobs settled, since the engine was last idle.
@@ -198,6 +203,7 @@ impl Engine {
             outbox: run.stopper.outbox.clone(),
             mailbox: None,
             watcher: None,
+            hints: Hints::default(),
             sources: BTreeSet::new(),
             troubles: HashSet::default(),
             lookalikes: Vec::new(),
@@ -208,6 +214,8 @@ impl Engine {
             singles: Vec::new(),
             is_running_alone: false,
             held: Vec::new(),
+            deferred: Vec::new(),
+            were_deferred: HashSet::default(),
             untold: HashMap::default(),
             ran: 0,
             done: 0,
@@ -392,6 +400,7 @@ impl Engine {
             self.tell(Event::Idle { ran, failing });
         }
         self.has_told = false;
+        self.were_deferred.clear();
     }
 
     fn save(&mut self, whole: bool) {

@@ -11,7 +11,7 @@ use super::{Ending, Engine, Message, Run, state_fault};
 use crate::{
     Event, Fault, Project, path,
     state::{self, Home, Lock, Mailbox, Reason, Turn},
-    watch::{Hints, Watcher},
+    watch::Watcher,
 };
 
 /// The least time between two looks at everything, when polling and when events come.
@@ -21,9 +21,7 @@ const SAFETY_SCAN: Duration = Duration::from_secs(300);
 /// What the loop keeps between turns.
 struct Vigil {
     home: Home,
-    hints: Hints,
     next_scan: Instant,
-
     /// Whether the user did something since the engine was last idle, and so is owed word of the next.
     owes_idle: bool,
 }
@@ -55,12 +53,7 @@ impl Engine {
         }
         let began = Instant::now();
         engine.start();
-        let mut vigil = Vigil {
-            home,
-            hints: Hints::default(),
-            next_scan: engine.next_scan(began),
-            owes_idle: true,
-        };
+        let mut vigil = Vigil { home, next_scan: engine.next_scan(began), owes_idle: true };
         let mut turn = engine.look_around(&mut vigil);
         while turn.is_ok() {
             turn = engine.turn(&mut vigil);
@@ -71,7 +64,11 @@ impl Engine {
     fn turn(&mut self, vigil: &mut Vigil) -> Result<(), Ending> {
         self.dispatch();
         // A file that is half way through being saved is not missing, and its outputs no orphans.
-        while self.running == 0 && !vigil.hints.is_unsettled() && !self.is_at_rest(vigil) {
+        while self.running == 0
+            && self.deferred.is_empty()
+            && !self.hints.is_unsettled()
+            && !self.is_at_rest(vigil)
+        {
             if !self.decide_held() && self.finish_wave() {
                 self.come_to_rest(vigil);
             }
@@ -80,8 +77,8 @@ impl Engine {
         // A slow job does not put off the next look, but a queue of them does.
         let scan = (self.running <= self.pool.current_num_threads()).then_some(vigil.next_scan);
         let mut is_blind = false;
-        self.receive(vigil.hints.next_due().into_iter().chain(scan).min(), |engine, event| {
-            is_blind |= !engine.hear(event, &mut vigil.hints);
+        self.receive(self.hints.next_due().into_iter().chain(scan).min(), |engine, event| {
+            is_blind |= !engine.hear(event);
         })?;
         if let Some(why) = self.watcher.as_mut().and_then(Watcher::take_failure) {
             self.fall_back_on_polling(why);
@@ -96,7 +93,7 @@ impl Engine {
             self.look_everywhere();
             vigil.next_scan = self.next_scan(began);
         }
-        for path in vigil.hints.take_due() {
+        for path in self.hints.take_due() {
             if self.concerns_setup(&path) {
                 self.look_around(vigil)?;
             }
@@ -105,6 +102,7 @@ impl Engine {
                 vigil.owes_idle |= self.board.busy() > 0;
             }
         }
+        self.resume_deferred();
         Ok(())
     }
 
@@ -137,7 +135,7 @@ impl Engine {
     }
 
     /// Takes in an event, and says whether events are still complete.
-    fn hear(&mut self, event: notify::Result<notify::Event>, hints: &mut Hints) -> bool {
+    fn hear(&mut self, event: notify::Result<notify::Event>) -> bool {
         let shop = self.shop.clone();
         let Some(watcher) = &mut self.watcher else { return true };
         let Some(changes) = watcher.interpret(&shop.project.disk, event) else { return false };
@@ -146,11 +144,11 @@ impl Engine {
             if path::below(&path, state::FOLDER).is_some() {
                 // Its own writing there is no news; a request is, and so is the loss of it all.
                 if self.concerns_setup(&path) {
-                    hints.add(path, urgency);
+                    self.hints.add(path, urgency);
                 }
             } else if !self.is_intact(&path) {
                 if self.cares_about(&path) || self.concerns_setup(&path) {
-                    hints.add(path, urgency);
+                    self.hints.add(path, urgency);
                 } else {
                     self.note(&path);
                 }
@@ -202,7 +200,8 @@ impl Engine {
             return Err(self.wind_down(Ending::Restart));
         }
         if let Some(force) = self.mailbox.as_mut().and_then(Mailbox::accept) {
-            vigil.hints.clear();
+            self.hints.clear();
+            self.resume_deferred();
             self.look_everywhere();
             // A new run of `build` tries what failed again.
             let retried: Vec<_> = self.board.failing.iter().cloned().collect();

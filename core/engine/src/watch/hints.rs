@@ -23,11 +23,16 @@ pub enum Urgency {
 
 #[derive(Default)]
 pub struct Hints {
-    /// When each path was first heard of, and when it is due.
-    paths: HashMap<String, [Instant; 2]>,
+    paths: HashMap<String, Hint>,
     by_due: BTreeSet<(Instant, String)>,
     /// Since when there have been hints without a break.
     since: Option<Instant>,
+}
+
+struct Hint {
+    first_heard: Instant,
+    due: Instant,
+    urgency: Urgency,
 }
 
 impl Hints {
@@ -41,14 +46,19 @@ impl Hints {
             Urgency::Quiet => 50,
             Urgency::Open => 750,
         });
-        let first = self.paths.get(&path).map_or(now, |[first, due]| {
-            self.by_due.remove(&(*due, path.clone()));
-            *first
+        let first_heard = self.paths.get(&path).map_or(now, |hint| {
+            self.by_due.remove(&(hint.due, path.clone()));
+            hint.first_heard
         });
-        let due = (now + wait).min(first + LONGEST_WAIT);
+        let due = (now + wait).min(first_heard + LONGEST_WAIT);
         self.since.get_or_insert(now);
         self.by_due.insert((due, path.clone()));
-        self.paths.insert(path, [first, due]);
+        self.paths.insert(path, Hint { first_heard, due, urgency });
+    }
+
+    /// Whether `path` is open for writing, and has yet to fall quiet.
+    pub fn is_open(&self, path: &str) -> bool {
+        self.paths.get(path).is_some_and(|hint| hint.urgency == Urgency::Open)
     }
 
     pub fn next_due(&self) -> Option<Instant> {

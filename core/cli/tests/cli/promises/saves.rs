@@ -247,3 +247,19 @@ fn reading_and_saving_the_same_bytes_run_nothing() {
     );
     assert_eq!(super::trash(&sandbox), [""; 0]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_sidecar_that_is_saved_first_builds_no_half_saved_model() {
+    let sandbox = tricks(&[("in/a.txt", "include a.inc"), ("in/a.inc", "say 1")]);
+    let (mut daemon, _) = sandbox.watch(&[]);
+    let mut model = fs::File::create(sandbox.path("in/a.txt")).unwrap();
+    model.write_all(b"touch started\nsa").unwrap();
+    sandbox.write("in/a.inc", "say 2");
+    await_file(&sandbox, "started");
+    thread::sleep(Duration::from_millis(30));
+    model.write_all(b"y 3\ninclude a.inc").unwrap();
+    drop(model);
+    let events = daemon.until(|_| sandbox.text("out/a.txt") == "32");
+    assert_eq!(events.paths("failed"), [""; 0]);
+}
