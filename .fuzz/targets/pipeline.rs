@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         }
         for template in stage.to.iter().flat_map(|to| Template::alternatives(&to.value)).flatten() {
             let output = template.expand(&Name::of(SOURCE), 0);
-            template.outputs_among("art").and_then(|outputs| outputs.matches(&output));
+            template.outputs_among("art", true).and_then(|outputs| outputs.matches(&output));
             template.extension();
         }
     }
