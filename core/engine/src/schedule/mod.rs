@@ -172,7 +172,7 @@ impl Engine {
         let (mut ledger, mut records): (Ledger, _) = Default::default();
         if let Some(file) = &project.file {
             let _ = fs::remove_dir_all(file.home.staging());
-            let (journal, stored) = pool.install(|| Journal::open(file.home.journal()));
+            let (journal, stored) = Journal::open(file.home.journal());
             let kept = stored.newly_kept(&project.pipeline);
             (ledger, records) = Ledger::open(journal, stored);
             kept.into_iter().for_each(|owned| ledger.own(owned));

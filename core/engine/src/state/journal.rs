@@ -11,7 +11,6 @@ use std::{
 };
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{JobName, Owned, Record, in_folder};
@@ -23,8 +22,6 @@ use crate::{
 
 /// The last byte is the format's version.
 const MAGIC: &[u8; 8] = b"psxmill\x01";
-/// The bytes of an entry's length and checksum.
-const HEADER: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 pub enum Entry {
@@ -79,14 +76,8 @@ impl Stored {
         let Some(mut rest) = log.strip_prefix(MAGIC) else { return (stored, 0, 0) };
         stored.jobs.reserve(log.len() / 256);
         stored.outputs.reserve(log.len() / 256);
-        let frames = std::iter::from_fn(|| {
-            let len = u32::from_le_bytes(*rest.first_chunk()?) as usize;
-            rest.split_off(..HEADER + len)
-        });
-        let frames: Vec<&[u8]> = frames.collect();
-        let decoded: Vec<_> = frames.par_iter().with_min_len(512).map(|f| unframe(f)).collect();
-        let (mut len, mut entries) = (MAGIC.len(), 0);
-        for entry in decoded.into_iter().map_while(|entry| entry) {
+        let mut entries = 0;
+        while let Some((entry, after)) = split_entry(rest) {
             stored.seal = None;
             match entry {
                 Entry::Job(name, record) => drop(stored.jobs.insert(name, record)),
@@ -97,9 +88,9 @@ impl Stored {
                 Entry::OutputGone(output) => drop(stored.outputs.remove(&*path::fold(&output))),
                 Entry::Seal(seal) => stored.seal = Some(seal),
             }
-            (len, entries) = (len + frames[entries].len(), entries + 1);
+            (rest, entries) = (after, entries + 1);
         }
-        (stored, len, entries)
+        (stored, log.len() - rest.len(), entries)
     }
 }
 
@@ -133,7 +124,7 @@ impl Journal {
 
     /// Whether it is behind, or has grown well past what it says.
     pub fn wants_rewrite(&self) -> bool {
-        self.file.is_none() || self.len > 2 * self.live + (1 << 18)
+        self.file.is_none() || self.len > self.live + self.live / 4 + (1 << 18)
     }
 
     /// Replaces the whole log with these entries.
@@ -152,18 +143,20 @@ impl Journal {
 
 /// Appends the entry's length, its checksum and itself.
 fn frame(entry: &Entry, mut log: Vec<u8>) -> Vec<u8> {
-    let start = log.len() + HEADER;
+    let start = log.len() + 8;
     log.resize(start, 0);
     let mut log = hash::encode(entry, log);
     let header = [(log.len() - start) as u32, hash::of_bytes(&log[start..]) as u32];
-    log[start - HEADER..start].copy_from_slice(header.map(u32::to_le_bytes).as_flattened());
+    log[start - 8..start].copy_from_slice(header.map(u32::to_le_bytes).as_flattened());
     log
 }
 
-fn unframe(frame: &[u8]) -> Option<Entry> {
-    let (header, entry) = frame.split_at(HEADER);
-    let is_sound = header[4..] == (hash::of_bytes(entry) as u32).to_le_bytes();
-    is_sound.then(|| postcard::from_bytes(entry).ok())?
+fn split_entry(log: &[u8]) -> Option<(Entry, &[u8])> {
+    let (len, log) = log.split_first_chunk()?;
+    let (checksum, log) = log.split_first_chunk()?;
+    let (entry, rest) = log.split_at_checked(u32::from_le_bytes(*len) as usize)?;
+    let is_sound = hash::of_bytes(entry) as u32 == u32::from_le_bytes(*checksum);
+    Some((is_sound.then(|| postcard::from_bytes(entry).ok())??, rest))
 }
 
 #[cfg(test)]
