@@ -61,6 +61,17 @@ pub fn many_files() {
     let [again, theirs] = in_turns(21, [&mut || ours(), &mut || ninja()]);
     assert_eq!(sandbox.ok(&["build", "--json"]).events().ran(), 0);
     compare("nothing changed, 10,000 meshes", again.median(), "ninja", theirs.median(), 1.0);
+
+    let mut random = inputs::random();
+    let edit_and_build = &mut || {
+        sandbox.write("assets/50/5000.obj", inputs::terrain(&mut random, 4, true));
+        ours()
+    };
+    let [changed, theirs] = in_turns(21, [edit_and_build, &mut || ninja()]);
+    state(
+        "one changed, 10,000 meshes",
+        format!("{:.0} ms; ninja with cp {:.0} ms", changed.median(), theirs.median()),
+    );
 }
 
 pub fn threads() {
