@@ -4,6 +4,7 @@ mod aliases;
 mod board;
 mod commit;
 mod dispatch;
+mod halt;
 mod index;
 mod ledger;
 mod orphans;
@@ -14,13 +15,7 @@ mod run;
 mod seal;
 mod serve;
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    num::NonZero,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{collections::BTreeSet, fs, num::NonZero, sync::Arc, time::Instant};
 
 use crossbeam_channel::{Receiver, Sender};
 use foldhash::{HashMap, HashSet};
@@ -31,6 +26,7 @@ use self::{
     aliases::Aliases,
     board::Board,
     dispatch::{Return, Ticket},
+    halt::GRACE,
     ledger::Ledger,
 };
 use crate::{
@@ -39,9 +35,6 @@ use crate::{
     state::{self, Journal, Lock, Mailbox, Report, Turn},
     watch::{Hints, Watcher},
 };
-
-/// How long a job has to stop once it is asked to, before it counts as hung.
-const GRACE: Duration = Duration::from_secs(1);
 
 pub(crate) enum Message {
     Returned(Vec<(Ticket, Return)>),
@@ -124,20 +117,7 @@ impl Engine {
             }
         };
         let mut engine = Self::new(project, run, lock, Box::new(listener))?;
-        let (sources, is_sealed) = engine.scan_and_try_seal();
-        let ending = if is_sealed {
-            engine.sources = sources;
-            engine.warn_of_idle_globs();
-            engine.tell(Event::Idle { ran: 0, failing: 0 });
-            Ending::Done { failing: 0 }
-        } else {
-            engine.start_with(sources);
-            let ending = engine.work();
-            if matches!(ending, Ending::Done { .. }) {
-                engine.seal();
-            }
-            ending
-        };
+        let ending = engine.settle_and_seal();
         // The process is about to end, and freeing every record would only delay that.
         engine.abandon();
         Ok(ending)
@@ -253,46 +233,6 @@ impl Engine {
         }
     }
 
-    fn start(&mut self) {
-        if self.is_starting {
-            let sources = self.scan_everywhere();
-            self.start_with(sources);
-        }
-    }
-
-    fn start_with(&mut self, sources: BTreeSet<String>) {
-        self.take_stock(sources);
-        self.warn_of_idle_globs();
-    }
-
-    fn warn_of_idle_globs(&mut self) {
-        let shop = self.shop.clone();
-        for stage in shop
-            .project
-            .pipeline
-            .stages
-            .iter()
-            .filter(|_| !self.run.restart.is_restart)
-            .collect::<Vec<_>>()
-        {
-            let expects_files = !stage.files.is_empty()
-                && stage.inputs.is_empty()
-                && stage.from.is_empty()
-                && stage.fed.is_none();
-            if expects_files && !self.sources.iter().any(|source| stage.matches(source).is_some()) {
-                let (level, path) = match &shop.project.file {
-                    Some(file) => (psxmill_sdk::Level::Warning, file.path.clone()),
-                    None => (psxmill_sdk::Level::Error, "convert".into()),
-                };
-                self.tell(Event::Report {
-                    level,
-                    path,
-                    message: format!("no file matches {}", stage.globs.join(" or ")),
-                });
-            }
-        }
-    }
-
     /// Waits for messages, at most until `wake`, and handles all that have come.
     fn receive(
         &mut self,
@@ -330,45 +270,6 @@ impl Engine {
             }
         }
         Ok(())
-    }
-
-    /// Fails a job that is past its timeout and does not stop, and says whether there was one.
-    fn blame_hang(&mut self) -> bool {
-        let shop = self.shop.clone();
-        let mut running = shop.benches.iter().filter_map(|bench| bench.lock().clone());
-        let hung = running.find(|(task, start)| {
-            start.elapsed() > shop.project.pipeline.stage_of(task.id.node).timeout + GRACE
-        });
-        let Some((task, _)) = hung else { return false };
-        let record = task.record_of_hang(&shop);
-        record.errors().for_each(|report| self.tell(report.clone().into()));
-        self.keep_record(&task.id, record);
-        self.running -= 1;
-        true
-    }
-
-    /// Lets the running jobs stop, and leaves the state ready for the next process.
-    fn wind_down(&mut self, ending: Ending) -> Ending {
-        self.run.stopper.stop();
-        let deadline = Instant::now() + GRACE / 2;
-        while let Some(message) =
-            (self.running > 0).then(|| self.inbox.recv_deadline(deadline).ok()).flatten()
-        {
-            if let Message::Returned(all) = message {
-                self.running = self.running.saturating_sub(all.len());
-            }
-        }
-        self.held.clear();
-        // The next process would take these failures for ones that have been told.
-        for report in std::mem::take(&mut self.untold)
-            .into_values()
-            .flatten()
-            .filter(|_| ending == Ending::Restart)
-        {
-            self.tell(report.into());
-        }
-        self.ledger.flush();
-        ending
     }
 
     /// With every job settled, removes what none of them makes. Says whether they are still settled.

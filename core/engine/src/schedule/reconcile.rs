@@ -3,6 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use psxmill_sdk::Level;
+
 use super::{
     Engine,
     index::{self, listing_topic},
@@ -19,6 +21,36 @@ use crate::{
 };
 
 impl Engine {
+    /// Takes the first look, unless that has been done.
+    pub(super) fn start(&mut self) {
+        if self.is_starting {
+            self.look_everywhere();
+            self.warn_of_idle_globs();
+        }
+    }
+
+    pub(super) fn warn_of_idle_globs(&mut self) {
+        let shop = self.shop.clone();
+        for stage in shop.project.pipeline.stages.iter() {
+            let expects_files = !stage.files.is_empty()
+                && stage.inputs.is_empty()
+                && stage.from.is_empty()
+                && stage.fed.is_none()
+                && !self.run.restart.is_restart;
+            if expects_files && !self.sources.iter().any(|source| stage.matches(source).is_some()) {
+                let (level, path) = match &shop.project.file {
+                    Some(file) => (Level::Warning, file.path.clone()),
+                    None => (Level::Error, "convert".into()),
+                };
+                self.tell(Event::Report {
+                    level,
+                    path,
+                    message: format!("no file matches {}", stage.globs.join(" or ")),
+                });
+            }
+        }
+    }
+
     /// Looks at the whole project, and has every job checked.
     pub(super) fn look_everywhere(&mut self) {
         self.shop.project.disk.forget();

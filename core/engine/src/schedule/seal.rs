@@ -8,8 +8,9 @@ use std::{collections::BTreeSet, env, sync::Arc};
 
 use rayon::prelude::*;
 
-use super::Engine;
+use super::{Ending, Engine};
 use crate::{
+    Event,
     disk::Stamp,
     hash::{self, Hash},
     job,
@@ -17,8 +18,30 @@ use crate::{
 };
 
 impl Engine {
+    /// Does all of one `build`.
+    pub(super) fn settle_and_seal(&mut self) -> Ending {
+        let (sources, is_sealed) = self.scan_and_try_seal();
+        if is_sealed {
+            self.sources = sources;
+        } else {
+            self.take_stock(sources);
+        }
+        self.warn_of_idle_globs();
+        if is_sealed {
+            self.tell(Event::Idle { ran: 0, failing: 0 });
+            return Ending::Done { failing: 0 };
+        }
+        let ending = self.work();
+        // A failure or a trouble is for the next build to try and to tell again.
+        let is_clear = ending == Ending::Done { failing: 0 } && self.troubles.is_empty();
+        if is_clear && self.shop.project.file.is_some() {
+            self.ledger.set_seal(self.seal_of(&self.sources));
+        }
+        ending
+    }
+
     /// Finds the sources, and says whether all is as the last build sealed it.
-    pub(super) fn scan_and_try_seal(&mut self) -> (BTreeSet<String>, bool) {
+    fn scan_and_try_seal(&mut self) -> (BTreeSet<String>, bool) {
         let Some(seal) = self.ledger.seal.filter(|_| self.forced.is_none()) else {
             return (self.scan_everywhere(), false);
         };
@@ -32,16 +55,6 @@ impl Engine {
         let sources = self.scan_everywhere();
         let is_same = self.lookalikes.is_empty() && seal == self.seal_of(&sources);
         (sources, verdict.recv() == Ok(true) && is_same)
-    }
-
-    /// Seals the journal, unless there is anything that the next build has to try or tell again.
-    pub(super) fn seal(&mut self) {
-        if self.shop.project.file.is_some()
-            && self.board.failing.is_empty()
-            && self.troubles.is_empty()
-        {
-            self.ledger.set_seal(self.seal_of(&self.sources));
-        }
     }
 
     fn seal_of(&self, sources: &BTreeSet<String>) -> Hash {
