@@ -30,8 +30,8 @@ impl Clashes {
         } else if !survey.has_models() {
             return Self { images: copies(root, images), ..Self::default() };
         }
-        let mut clashes = Self::default();
-        clashes.models = copies(root, survey.models.iter().map(|model| &model.path));
+        let models = copies(root, survey.models.iter().map(|model| &model.path));
+        let mut clashes = Self { models, ..Self::default() };
         let mut owners = Owners::default();
         for model in &survey.models {
             if !clashes.models.contains_key(&model.path)

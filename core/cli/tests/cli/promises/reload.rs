@@ -97,7 +97,8 @@ fn two_builds_at_once_take_turns() {
 
 #[test]
 fn a_build_with_nothing_to_do_hides_no_change_from_the_next() {
-    let changes: [(fn(&Sandbox), &[&str]); 8] = [
+    type Change = fn(&Sandbox);
+    let changes: [(Change, &[&str]); 8] = [
         (|s| s.write("in/a.txt", "say 2"), &["a.txt=2"]),
         (|s| s.write("in/b.inc", "say 2"), &["a.txt=2(missing)"]),
         (|s| s.write("in/c.inc", "say 2"), &["a.txt=12"]),
