@@ -19,6 +19,11 @@ use super::{document::Material, sampled};
 /// Texels with an alpha in this range are see-through. The others are as good as clear or solid.
 const PARTIAL: std::ops::Range<u8> = 32..224;
 
+/// Whether a surface with this alpha is nearer to half-transparent than to solid.
+pub fn is_see_through(alpha: f32) -> bool {
+    alpha * 255.0 < PARTIAL.end.into()
+}
+
 /// What a material makes of its texture's alpha.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Alpha {

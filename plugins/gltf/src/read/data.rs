@@ -6,7 +6,7 @@ use bytemuck::pod_read_unaligned;
 use percent_encoding::percent_decode_str;
 use psxmill_sdk::{Found, Job, Result, bail, ensure, error, limits, text};
 
-use super::document::{Document, SparsePart, pick};
+use super::document::{Document, Resource, SparsePart, pick};
 use crate::container;
 
 /// A document with its buffers, each loaded when it is first needed.
@@ -36,14 +36,21 @@ impl<'a> Data<'a> {
     }
 
     fn buffer(&self, index: usize) -> Result<&[u8]> {
-        let uri = &pick(&self.document.buffers, index, "buffer")?.uri;
+        let Resource { uri, byte_length, .. } = pick(&self.document.buffers, index, "buffer")?;
         let load = || match (container::data(uri), self.binary_chunk) {
             (Some(bytes), _) => bytes.map(Cow::Owned),
             (None, Some(chunk)) if uri.is_empty() => Ok(chunk.into()),
             (None, None) if uri.is_empty() => {
                 bail!("it has no `uri`, and the file no binary chunk")
             }
-            (None, _) => self.job.read(&self.find(uri).path).map(Cow::Borrowed),
+            (None, _) => {
+                let path = self.find(uri).path;
+                let bytes = self.job.read(&path)?;
+                // Such as a Git LFS pointer, whose text would pass for a small mesh.
+                let has = bytes.len();
+                ensure!(has >= *byte_length, "{path} has {has} of its {byte_length} bytes");
+                Ok(bytes.into())
+            }
         };
         let loaded = self.buffers[index].get_or_init(load);
         loaded.as_deref().map_err(|error| error.clone().within(format_args!("buffer {index}")))
@@ -78,6 +85,7 @@ impl<'a> Data<'a> {
             accessor.buffer_view.map(|view| self.run(view, accessor.byte_offset, count, size));
         let mut elements = Elements {
             count,
+            width,
             component,
             normalized: accessor.normalized,
             dense: dense.transpose()?,
@@ -119,6 +127,8 @@ impl<'a> Data<'a> {
 /// An accessor's elements, read where they lie.
 pub struct Elements<'a> {
     pub count: usize,
+    /// The components that each has.
+    pub width: usize,
     component: Component,
     normalized: bool,
     /// Without these, every element that is not replaced is zero.

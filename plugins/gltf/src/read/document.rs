@@ -225,6 +225,7 @@ pub struct Resource<'a> {
     pub uri: Cow<'a, str>,
     pub buffer_view: Option<usize>,
     pub mime_type: String,
+    pub byte_length: usize,
 }
 
 #[derive(Deserialize)]

@@ -10,6 +10,7 @@ use psxmill_sdk::{
 };
 
 use super::{
+    alpha,
     data::{Data, Elements},
     document::{Attributes, Primitive},
     materials::{Look, Materials},
@@ -117,7 +118,11 @@ impl<'a> Geometry<'a> {
                 if mirrored && outline.len() == 3 {
                     corners.swap(1, 2);
                 }
-                self.model.push_face(object as u32, look.material, &corners[..outline.len()]);
+                let material = match vertices.fade(outline) {
+                    true => self.materials.faded(look.material, &mut self.model),
+                    false => look.material,
+                };
+                self.model.push_face(object as u32, material, &corners[..outline.len()]);
             })?;
             // Strips, fans and loops make more corners than they list.
             limits::count(self.model.corners.len() as u64, "corners")?;
@@ -301,6 +306,15 @@ impl<'a> Vertices<'a> {
             normal_targets: targets("NORMAL")?,
             influences,
         })
+    }
+
+    /// Whether the mean alpha of these vertices makes a face of a solid material see-through.
+    #[inline]
+    fn fade(&self, outline: &[u32]) -> bool {
+        let colors = self.colors.as_ref().filter(|colors| colors.width >= 4);
+        let Some((opacity, colors)) = self.look.opacity.zip(colors) else { return false };
+        let sum: f32 = outline.iter().map(|&i| colors.get::<4>(i as usize)[3]).sum();
+        alpha::is_see_through(opacity * sum / outline.len() as f32)
     }
 
     /// The blend of the joints that carry vertex `i`, if any do. It follows the heaviest's bone.

@@ -11,7 +11,7 @@ use psxmill_sdk::{
 };
 
 use super::{
-    alpha::Alpha,
+    alpha::{self, Alpha},
     data::Data,
     document::{self, TextureUse, pick},
 };
@@ -24,6 +24,8 @@ pub struct Look {
     pub material: u32,
     /// The linear colour that multiplies the vertices' own.
     pub factor: Vec3,
+    /// The alpha that multiplies the vertices' own, if those can make a solid material blend.
+    pub opacity: Option<f32>,
     /// Which `TEXCOORD` its texture is sampled with.
     pub uv_set: u32,
     pub uv_transform: Affine2,
@@ -33,6 +35,7 @@ pub struct Materials<'a> {
     data: &'a Data<'a>,
     double_sided: bool,
     looks: HashMap<Option<usize>, Look>,
+    twins: HashMap<u32, u32>,
     /// The model's texture for each image.
     textures: HashMap<usize, u32>,
     labels: UniqueNames,
@@ -44,8 +47,8 @@ pub struct Materials<'a> {
 
 impl<'a> Materials<'a> {
     pub fn new(data: &'a Data<'a>, double_sided: bool) -> Self {
-        let (looks, textures, labels, wraps, alphas) = Default::default();
-        Self { data, double_sided, looks, textures, labels, wraps, alphas }
+        let (looks, twins, textures, labels, wraps, alphas) = Default::default();
+        Self { data, double_sided, looks, twins, textures, labels, wraps, alphas }
     }
 
     /// The material at `index`, or the default one, which is added to `model` if it is new.
@@ -72,7 +75,8 @@ impl<'a> Materials<'a> {
         let name = stated.name.clone().unwrap_or_default();
         ensure!(factor.is_finite(), "the colour of material `{}` is out of range", one_line(&name));
         let unlit = only_glows || stated.extensions.unlit.is_some();
-        let blends = stated.alpha_mode == "BLEND" && base.w < 1.0;
+        let opacity = (stated.alpha_mode == "BLEND").then_some(base.w);
+        let blends = opacity.is_some_and(alpha::is_see_through);
         let mut material = Material {
             name,
             color: color::from_linear(factor),
@@ -105,7 +109,19 @@ impl<'a> Materials<'a> {
             _ if surface.texture.is_none() => Alpha::From(0),
             alpha => alpha,
         });
-        Ok(Look { material: push(&mut model.materials, material), factor, uv_set, uv_transform })
+        let material = push(&mut model.materials, material);
+        Ok(Look { material, factor, opacity: opacity.filter(|_| !blends), uv_set, uv_transform })
+    }
+
+    /// The half-transparent twin of one of the model's materials, which is added if it is new.
+    pub fn faded(&mut self, material: u32, model: &mut Model) -> u32 {
+        *self.twins.entry(material).or_insert_with(|| {
+            let i = material as usize;
+            self.wraps.push(self.wraps[i]);
+            self.alphas.push(self.alphas[i]);
+            let twin = Material { blend: Blend::Average, ..model.materials[i].clone() };
+            push(&mut model.materials, twin)
+        })
     }
 
     fn texture(&mut self, texture: &document::Texture, model: &mut Model) -> Result<Option<u32>> {

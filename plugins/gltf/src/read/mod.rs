@@ -28,6 +28,9 @@ pub fn model(file: &[u8], options: &Gltf, job: &Job) -> Result<Model> {
     }
 
     let (mut model, materials) = geometry.finish(tree.skeleton());
+    if model.faces.is_empty() {
+        job.warn("its scene has no faces, so the model is empty");
+    }
     model.apply_tags();
     for face in model.faces.iter().filter(|face| face.len == 1) {
         let size = &mut model.materials[face.material as usize].sprite_size;

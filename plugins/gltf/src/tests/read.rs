@@ -150,6 +150,9 @@ fn every_wrapping_gives_the_same_model() {
         sample.json["buffers"] = json!([{ "uri": uri }]);
         assert_eq!(read(bench.clone(), sample.json.to_string().as_bytes()), expected, "{uri}");
     }
+    sample.json["buffers"] = json!([{ "uri": "50%25.bin", "byteLength": 1000 }]);
+    let error = bench.read("thing.gltf", sample.json.to_string()).err().unwrap().to_string();
+    assert!(error.ends_with(&format!("has {} of its 1000 bytes", sample.buffer.len())), "{error}");
 }
 
 #[test]
@@ -326,12 +329,37 @@ fn each_alpha_mode_shows_what_a_viewer_would() {
     assert_eq!(shown(with_alpha("MASK", 1.0, Some(1.0)), ramp), ".....#");
     assert_eq!(shown(with_alpha("MASK", 0.7, None), ramp), "....##");
     assert_eq!(shown(with_alpha("BLEND", 1.0, None), ramp), ".++++#");
+    assert_eq!(shown(with_alpha("BLEND", 0.95, None), &[0, 255]), ".#");
+    assert_eq!(shown(with_alpha("BLEND", 0.8, None), &[0, 255]), ".+");
     assert_eq!(shown(with_alpha("BLEND", 0.5, None), ramp), ".+++++");
     assert_eq!(shown(with_alpha("BLEND", 1.0, None), &[0, 100, 150]), ".++");
     assert_eq!(shown(with_alpha("BLEND", 1.0, None), &[0, 255]), ".#");
     for unseen in [with_alpha("MASK", 0.4, None), with_alpha("BLEND", 0.0, None)] {
         assert_eq!(with_skin(&unseen, reds(ramp)).faces, []);
     }
+}
+
+#[test]
+fn vertex_alpha_blends_the_faces_that_it_fades() {
+    let blends = |mode: &str, kind: &str| {
+        let mut sample = Sample::of(&[A, B, C, B, D, C]);
+        let colors = [255_u8, 255, 240, 255, 60, 60].map(|alpha| [255, 255, 255, alpha]);
+        sample.attribute("COLOR_0", &colors, 5121, kind);
+        sample.material(json!({ "alphaMode": mode }));
+        let model = sample.model();
+        Vec::from_iter(model.faces.iter().map(|face| model.material_of(face).blend))
+    };
+    assert_eq!(blends("BLEND", "VEC4"), [Blend::Opaque, Blend::Average]);
+    assert_eq!(blends("OPAQUE", "VEC4"), [Blend::Opaque; 2]);
+    assert_eq!(blends("BLEND", "VEC3"), [Blend::Opaque; 2]);
+}
+
+#[test]
+fn a_scene_with_no_faces_draws_a_warning() {
+    let mut sample = Sample::of(&[A, B, C]);
+    sample.json["scenes"][0]["nodes"] = json!([]);
+    let read = bench().read("thing.glb", sample.glb()).unwrap();
+    assert_eq!(read.warnings(), ["its scene has no faces, so the model is empty"]);
 }
 
 #[test]
