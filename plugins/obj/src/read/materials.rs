@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use psxmill_sdk::{
-    Blend, Job, Material, Model, Result, Texture, Vec2,
+    Blend, Job, Lighting, Material, Model, Result, Texture, Vec2,
     mesh::{Pool, bits, push},
     paths,
     text::{self, one_line},
@@ -62,6 +62,9 @@ fn describe(material: &mut Material, definition: &Definition) {
     // Exporters write a grey `Kd` beside a texture that their own viewport shows undimmed.
     if let (Some(color), None) = (definition.color, material.texture) {
         material.color = color;
+    }
+    if definition.only_glows {
+        material.lighting = Lighting::Unlit;
     }
     if definition.is_translucent() {
         material.blend = Blend::Average;

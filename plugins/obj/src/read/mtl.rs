@@ -14,9 +14,16 @@ pub struct Definition {
     /// `Tr`.
     transparency: Option<f32>,
     pub map: Option<Map>,
+    /// `Ke`.
+    glow: Vec3,
+    /// `map_Ke`.
+    glow_map: Option<Map>,
+    /// Whether its colour and map are those of its emission.
+    pub only_glows: bool,
 }
 
-/// A `map_Kd` statement.
+/// A `map_Kd` or `map_Ke` statement.
+#[derive(Clone, Default)]
 pub struct Map {
     pub file: String,
     pub scale: Vec2,
@@ -30,6 +37,15 @@ impl Definition {
         let opacity = self.dissolve.or(self.transparency.map(|transparency| 1.0 - transparency));
         opacity.is_some_and(|opacity| opacity > 0.0 && opacity < 0.75)
     }
+
+    /// Emission on black is the usual way to do without lights in an editor.
+    fn adopt_glow(&mut self) {
+        let glows = self.glow_map.is_some() || self.glow.max_element() > 0.0;
+        if glows && self.map.is_none() && self.color == Some(Vec3::ZERO) {
+            let color = Some(self.glow.max(Vec3::ZERO) / self.glow.max_element().max(1.0));
+            (self.color, self.map, self.only_glows) = (color, self.glow_map.take(), true);
+        }
+    }
 }
 
 pub fn parse(file: &[u8]) -> Result<Vec<Definition>> {
@@ -42,6 +58,8 @@ pub fn parse(file: &[u8]) -> Result<Vec<Definition>> {
                 definitions.push(Definition { name: scanner.name().into(), ..Default::default() });
             }
             (b"kd", Some(last)) => last.color = color(&mut scanner)?,
+            (b"ke", Some(last)) => last.glow = optional_numbers(&mut scanner, Vec3::ZERO),
+            (b"map_ke", Some(last)) => last.glow_map = map(&mut scanner),
             (b"d", Some(last)) => {
                 take_word(&mut scanner, b"-halo");
                 last.dissolve = Some(scanner.number()?);
@@ -53,6 +71,7 @@ pub fn parse(file: &[u8]) -> Result<Vec<Definition>> {
         }
         scanner.skip_statement();
     }
+    definitions.iter_mut().for_each(Definition::adopt_glow);
     Ok(definitions)
 }
 
@@ -66,30 +85,45 @@ fn color(scanner: &mut Scanner) -> Result<Option<Vec3>> {
     Ok(Some(Vec3::new(red, green, blue).max(Vec3::ZERO)))
 }
 
-/// Options, then a file name that may have spaces in it.
+/// A file name that may have spaces in it, with options before or after it.
 fn map(scanner: &mut Scanner) -> Option<Map> {
-    let (mut scale, mut offset) = (Vec2::ONE, Vec2::ZERO);
-    loop {
-        let before = *scanner;
-        match &scanner.word().to_ascii_lowercase()[..] {
-            b"-s" => scale = option_numbers(scanner, scale),
-            b"-o" => offset = option_numbers(scanner, offset),
-            b"-t" | b"-mm" | b"-bm" | b"-boost" => _ = option_numbers(scanner, Vec2::ZERO),
-            b"-blendu" | b"-blendv" | b"-cc" | b"-clamp" | b"-texres" | b"-imfchan" | b"-type"
-            | b"-colorspace" => _ = scanner.word(),
-            _ => {
-                *scanner = before;
-                let file = text::decode(scanner.name()).trim_matches('"').to_owned();
-                // Blender writes a dot for an image that was never saved.
-                return (!matches!(&file[..], "" | ".")).then_some(Map { file, scale, offset });
-            }
+    let mut map = Map { file: String::new(), scale: Vec2::ONE, offset: Vec2::ZERO };
+    while take_option(scanner, &mut map) {}
+    let mut name = scanner.name();
+    let starts_option = |&at: &usize| {
+        matches!(name[at..], [b' ' | b'\t', b'-', ..])
+            && take_option(&mut Scanner::new(&name[at..]), &mut Map::default())
+    };
+    if let Some(at) = (0..name.len()).find(starts_option) {
+        let (mut rest, mut with_options) = (Scanner::new(&name[at..]), map.clone());
+        while take_option(&mut rest, &mut with_options) {}
+        if !rest.has_more() {
+            (name, map) = (name[..at].trim_ascii_end(), with_options);
         }
     }
+    map.file = text::decode(name).trim_matches('"').to_owned();
+    // Blender writes a dot for an image that was never saved.
+    (!matches!(&map.file[..], "" | ".")).then_some(map)
 }
 
-/// The first two of an option's one to three numbers.
-fn option_numbers(scanner: &mut Scanner, default: Vec2) -> Vec2 {
-    let mut numbers = default.extend(0.0).to_array();
+/// Moves past an option and its values, if one is next.
+fn take_option(scanner: &mut Scanner, map: &mut Map) -> bool {
+    let mut ahead = *scanner;
+    match &ahead.word().to_ascii_lowercase()[..] {
+        b"-s" => map.scale = optional_numbers(&mut ahead, map.scale.extend(0.0)).truncate(),
+        b"-o" => map.offset = optional_numbers(&mut ahead, map.offset.extend(0.0)).truncate(),
+        b"-t" | b"-mm" | b"-bm" | b"-boost" => _ = optional_numbers(&mut ahead, Vec3::ZERO),
+        b"-blendu" | b"-blendv" | b"-cc" | b"-clamp" | b"-texres" | b"-imfchan" | b"-type"
+        | b"-colorspace" => _ = ahead.word(),
+        _ => return false,
+    }
+    *scanner = ahead;
+    true
+}
+
+/// Up to three numbers, each in place of its default.
+fn optional_numbers(scanner: &mut Scanner, default: Vec3) -> Vec3 {
+    let mut numbers = default.to_array();
     for slot in &mut numbers {
         let mut ahead = *scanner;
         let Some(number) = scan::number(ahead.word()).filter(|&n| scan::is_usable(n)) else {
@@ -97,7 +131,7 @@ fn option_numbers(scanner: &mut Scanner, default: Vec2) -> Vec2 {
         };
         (*slot, *scanner) = (number, ahead);
     }
-    Vec3::from(numbers).truncate()
+    numbers.into()
 }
 
 /// Moves past the next word if it is `word`.

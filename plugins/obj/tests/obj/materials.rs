@@ -1,6 +1,6 @@
 //! MTL files, and finding them.
 
-use psxmill_sdk::{Blend, TextureSource, Vec2, Vec3};
+use psxmill_sdk::{Blend, Lighting, TextureSource, Vec2, Vec3};
 
 use crate::*;
 
@@ -20,6 +20,8 @@ fn a_texture_is_named_after_its_options() {
         ("map_Kd .\\maps\\a.png", "maps/a.png"),
         ("map_Kd -clamp on -mm 0 1 -bm 0.5 -o 0 2.png", "2.png"),
         ("map_Kd -s 1 1 1 -imfchan r 1 wall.png", "1 wall.png"),
+        ("map_Kd a b.png -clamp on -bm 1", "a b.png"),
+        ("map_Kd a - b -s c.png", "a - b -s c.png"),
         ("map_Kd #0", "#0"),
         ("map_Kd -o 0 0 a #2.png # the second", "a #2.png"),
     ];
@@ -32,8 +34,22 @@ fn a_texture_is_named_after_its_options() {
 
 #[test]
 fn a_maps_scale_and_offset_move_the_uvs() {
-    let model = with_mtl("newmtl m\nmap_Kd -s 4 2 1 -o 0.5 0.25 0 a.png\n");
-    assert_eq!(model.uv(&model.corners[0]), Some(Vec2::new(2.5, 0.25)));
+    for map in ["-s 4 2 1 -o 0.5 0.25 0 a.png", "a.png -s 4 2 -o 0.5 0.25"] {
+        let model = with_mtl(&format!("newmtl m\nmap_Kd {map}\n"));
+        assert_eq!(model.uv(&model.corners[0]), Some(Vec2::new(2.5, 0.25)), "{map}");
+    }
+}
+
+#[test]
+fn emission_on_black_is_unlit() {
+    let look = |statements: &str| {
+        let material = with_mtl(&format!("newmtl m\n{statements}\n")).materials.remove(0);
+        (material.color, material.texture, material.lighting)
+    };
+    assert_eq!(look("Kd 0 0 0\nmap_Ke a.png"), (Vec3::ONE, Some(0), Lighting::Unlit));
+    assert_eq!(look("Ke 4 2 0\nKd 0 0 0"), (Vec3::new(1.0, 0.5, 0.0), None, Lighting::Unlit));
+    assert_eq!(look("Kd 0 0 0\nKe 0 0 0"), (Vec3::ZERO, None, Lighting::Unstated));
+    assert_eq!(look("Kd 1 0 0\nKe nan\nmap_Ke a.png"), (Vec3::X, None, Lighting::Unstated));
 }
 
 #[test]
