@@ -3,6 +3,7 @@
 //! Whatever came from a file goes through [`printable`]. A closed pipe ends the telling, not the work.
 
 use std::{
+    collections::HashSet,
     fmt::Display,
     io::{IsTerminal, Write},
     time::{Duration, Instant},
@@ -40,6 +41,8 @@ pub struct Reporter {
     bar: Option<ProgressBar>,
     can_draw: bool,
     written: usize,
+    /// What this wave has warned of. Each stage that a source flows through may find the same.
+    warned: HashSet<(String, String)>,
     has_been_idle: bool,
 }
 
@@ -53,6 +56,7 @@ impl Reporter {
             bar: None,
             can_draw,
             written: 0,
+            warned: HashSet::new(),
             has_been_idle: false,
         }
     }
@@ -61,7 +65,13 @@ impl Reporter {
         match &event {
             Event::Progress { done, total } => return self.draw(*done, *total),
             Event::Wrote { outputs, .. } => self.written += outputs.len(),
+            Event::Report { level: Level::Warning, path, message }
+                if !self.warned.insert((path.clone(), message.clone())) =>
+            {
+                return;
+            }
             Event::Idle { .. } => {
+                self.warned.clear();
                 self.bar.take().into_iter().for_each(|bar| bar.finish_and_clear())
             }
             _ => {}

@@ -197,9 +197,14 @@ fn init_suits_the_formats_scales_and_names_that_it_finds() {
     sandbox.remove("pipeline.toml");
     sandbox.ok(&["convert", "assets/a.obj", "assets/a.glb"]);
     sandbox.write("assets/city [big].obj", "v 0 0 0\nv 900 0 0\nv 0 900 0\nf 1 2 3\n");
-    sandbox.write("assets/concept.png", png(300));
+    sandbox.write("assets/concept.png", png(600));
+    sandbox.write("assets/title.png", png(300));
     sandbox.ok(&["init"]);
-    sandbox.ok(&["build"]);
+    let built = sandbox.ok(&["build"]);
+    assert!(!built.stderr.contains("title"), "{built}");
+    // 16 bits and no palette, then 300x300 at (0, 0).
+    let title = sandbox.read("build/title.tim");
+    assert_eq!((title[4], &title[12..20]), (2, &[0, 0, 0, 0, 44, 1, 44, 1][..]));
     let outputs = Vec::from_iter(sandbox.tree("build").into_keys()).join("\n");
     assert_snapshot!("init", format!("{}\n{outputs}", sandbox.text("pipeline.toml")));
 
@@ -209,6 +214,27 @@ fn init_suits_the_formats_scales_and_names_that_it_finds() {
     empty.copy_in(&sandbox.path("assets/a.glb"), "assets/a.glb");
     empty.ok(&["build"]);
     assert!(empty.exists("build/a.tmd") && empty.exists("previews/a.png"));
+}
+
+#[test]
+fn a_model_of_absurd_size_does_not_spoil_the_pipeline_that_init_writes() {
+    for size in ["1e17", "1e-17"] {
+        let absurd = format!("v 0 0 0\nv {size} 0 0\nv 0 {size} 0\nf 1 2 3\n");
+        let sandbox = Sandbox::with(&[("a.obj", TRIANGLE), ("b.obj", &absurd), ("c.obj", &absurd)]);
+        sandbox.ok(&["init"]);
+        assert!(sandbox.text("pipeline.toml").contains("obj.units_per_metre = 128\n"));
+        sandbox.run(&["build"]);
+        assert!(sandbox.exists("build/a.tmd"));
+    }
+}
+
+#[test]
+fn what_several_stages_find_wrong_with_a_source_is_told_once() {
+    let mtl = "newmtl wood\nmap_Kd gone.png\n";
+    let sandbox = Sandbox::with(&[("a.obj", TRIANGLE), ("a.mtl", mtl)]);
+    sandbox.ok(&["init"]);
+    let built = sandbox.ok(&["build"]);
+    assert_eq!(built.stderr.matches("the texture gone.png was not found").count(), 1, "{built}");
 }
 
 #[test]

@@ -20,7 +20,7 @@ use crate::{Status, args::Global, output};
 /// What the default frame buffers leave of VRAM, in halfwords, less some slack for the packing.
 const FREE_VRAM: u32 = 230_000;
 const DEFAULT_SCALE: f32 = 128.0;
-const TOO_LARGE: &str = "No model uses these, and they are larger than a texture page.";
+const TOO_LARGE: &str = "No model uses these, and they are too large to give a place in VRAM.";
 const CLASHING: &str = "These, or their textures, clash with another file's name. Rename them.";
 
 pub fn init(global: &Global, force: bool) -> Result<Status, Fault> {
@@ -77,6 +77,9 @@ fn pipeline(survey: &Survey, clashes: &Clashes) -> Result<String, std::fmt::Erro
          [stage.vram-map]\nfrom = \"textures\"\nsteps = [\"vram-map\"]\nto = \"previews/{}.png\"",
         names.claim("vram-map")
     )?;
+    if let Some(files) = list(survey.backdrops()) {
+        writeln!(text, "exclude = {files}")?;
+    }
     if survey.has_models() {
         previews(&mut text, &Naming::of(paths(), &clashes.models))?;
     }
@@ -114,7 +117,7 @@ fn models(text: &mut String, survey: &Survey, left_out: &LeftOut) -> std::fmt::R
     for reader in if readers.is_empty() { ["gltf", "obj"].into() } else { readers } {
         writeln!(text, "{reader}.units_per_metre = {scale}")?;
     }
-    for model in scalable.iter().filter(|model| largest_scale(model) < scale) {
+    for model in scalable.iter().filter(|m| has_usable_size(m) && largest_scale(m) < scale) {
         writeln!(
             text,
             "\n# Too large for the common scale.\n[[stage.models.override]]\nfiles = {}",
@@ -151,6 +154,7 @@ fn textures(text: &mut String, survey: &Survey, left_out: &LeftOut) -> std::fmt:
     let embedded = survey.models.iter().flat_map(|model| &model.embedded);
     let sizes = survey
         .textures()
+        .filter(|image| !image.is_backdrop())
         .map(|image| (image.size, image.is_texture))
         .chain(embedded.map(|(_, size)| (*size, true)));
     let halfwords = |(side, bits): (u32, u32)| -> u32 {
@@ -171,7 +175,19 @@ fn textures(text: &mut String, survey: &Survey, left_out: &LeftOut) -> std::fmt:
     if bits == 4 {
         writeln!(text, "palette.colors = 16")?;
     }
+    backdrops(text, survey)?;
     naming.overrides(text, "textures", "build", "tim")
+}
+
+fn backdrops(text: &mut String, survey: &Survey) -> std::fmt::Result {
+    let Some(files) = list(survey.backdrops()) else { return Ok(()) };
+    writeln!(
+        text,
+        "\n# No model uses these, and they are larger than a texture page, so they are made to be\n\
+         # copied to a frame buffer. Take one off the list to give it a palette and a place.\n\
+         [[stage.textures.override]]\nfiles = {files}\n\
+         palette.keep_colors = true\nvram.skip = true\ntim.bpp = 16\ntim.origin = [0, 0]"
+    )
 }
 
 fn unpacking(text: &mut String, survey: &Survey, left_out: &LeftOut) -> std::fmt::Result {
@@ -223,14 +239,11 @@ impl<'a> Naming<'a> {
         folder: &str,
         extension: &str,
     ) -> std::fmt::Result {
-        if self.twins.is_empty() {
-            return Ok(());
-        }
-        let files = Vec::from_iter(self.twins.iter().map(|file| quoted(&literal(file)))).join(", ");
+        let Some(files) = list(self.twins.iter().copied()) else { return Ok(()) };
         writeln!(
             text,
             "\n# Each of these is several files, whose names differ only in letter case.\n\
-             [[stage.{stage}.override]]\nfiles = [{files}]\n\
+             [[stage.{stage}.override]]\nfiles = {files}\n\
              to = \"{folder}/{{dir}}/{{stem}}-{{hash}}.{extension}\""
         )
     }
@@ -239,11 +252,16 @@ impl<'a> Naming<'a> {
 /// The default, unless the typical model would be a speck or not fit.
 fn common_scale(models: &[&Model]) -> f32 {
     let mut reaches: Vec<f32> =
-        models.iter().map(|model| model.reach).filter(|reach| *reach > 0.0).collect();
+        models.iter().filter(|model| has_usable_size(model)).map(|model| model.reach).collect();
     reaches.sort_by(f32::total_cmp);
     let Some(&typical) = reaches.get(reaches.len() / 2) else { return DEFAULT_SCALE };
     let factor = typical.clamp(64.0, 16_000.0) / typical;
     DEFAULT_SCALE * if factor > 1.0 { factor.log2().ceil() } else { factor.log2().floor() }.exp2()
+}
+
+/// Whether a scale that the readers accept can suit it. One that none suits must not spoil the file.
+fn has_usable_size(model: &Model) -> bool {
+    (1e-4..1e11).contains(&model.reach)
 }
 
 fn largest_scale(model: &Model) -> f32 {
@@ -257,6 +275,12 @@ fn glob<'a>(base: &str, files: impl Iterator<Item = &'a String>, usual: &[&str])
     let list = Vec::from_iter(extensions).join(",");
     let list = if list.contains(',') { format!("{{{list}}}") } else { list };
     quoted(&path::join(&literal(base), &format!("**/*.{list}")))
+}
+
+/// A list of globs for just these files, if there are any.
+fn list<'a>(files: impl Iterator<Item = &'a String>) -> Option<String> {
+    let globs = Vec::from_iter(files.map(|file| quoted(&literal(file))));
+    (!globs.is_empty()).then(|| format!("[{}]", globs.join(", ")))
 }
 
 /// A glob that matches only `path`.

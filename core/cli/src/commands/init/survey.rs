@@ -7,7 +7,7 @@ use std::{
 };
 
 use psxmill_engine::{Fault, Inspection, path, plugins::schema::Schema};
-use psxmill_sdk::{Asset, Kinds, TextureSource};
+use psxmill_sdk::{Asset, Kinds, TextureSource, console::PAGE_TEXELS};
 
 use crate::{args::Global, commands::catalog};
 
@@ -16,6 +16,7 @@ const AUTHORED: [&str; 4] = ["obj", "glb", "gltf", "rsd"];
 const CONSOLE: [&str; 2] = ["tmd", "meshbin"];
 /// Folders of outputs and of other tools.
 const SKIPPED: [&str; 5] = ["build", "previews", "target", "node_modules", "__MACOSX"];
+const LARGEST_SCREEN: [u32; 2] = [640, 512];
 
 #[derive(Default)]
 pub struct Survey {
@@ -44,6 +45,8 @@ pub struct Image {
     pub path: String,
     pub size: [u32; 2],
     pub is_texture: bool,
+    /// Whether it has a place in VRAM, and so was made for the console already.
+    is_placed: bool,
 }
 
 impl Survey {
@@ -101,6 +104,7 @@ impl Survey {
                 survey.images.push(Image {
                     size: image.layout.size,
                     is_texture: false,
+                    is_placed: image.layout.place.is_some(),
                     path: file,
                 });
             }
@@ -129,6 +133,10 @@ impl Survey {
         self.images.iter().filter(|image| image.belongs_in_vram())
     }
 
+    pub fn backdrops(&self) -> impl Iterator<Item = &String> {
+        self.images.iter().filter(|image| image.is_backdrop()).map(|image| &image.path)
+    }
+
     fn common_folder(&self) -> String {
         let models = self.models.iter().map(|model| &model.path).chain(&self.console_models);
         let images = self.textures().map(|image| &image.path);
@@ -146,7 +154,17 @@ impl Survey {
 
 impl Image {
     pub fn belongs_in_vram(&self) -> bool {
-        self.is_texture || self.size.iter().all(|side| *side <= 256)
+        self.is_texture || self.fits([PAGE_TEXELS; 2]) || self.is_backdrop()
+    }
+
+    /// Whether it is likelier to be copied to a frame buffer than to stay in VRAM.
+    pub fn is_backdrop(&self) -> bool {
+        let is_screen_sized = self.fits(LARGEST_SCREEN) && !self.fits([PAGE_TEXELS; 2]);
+        is_screen_sized && !self.is_texture && !self.is_placed
+    }
+
+    fn fits(&self, [width, height]: [u32; 2]) -> bool {
+        self.size[0] <= width && self.size[1] <= height
     }
 }
 
