@@ -22,6 +22,8 @@ pub struct Conversion {
     pub output: PathBuf,
     pub steps: Vec<String>,
     pub options: Vec<OptionSpec>,
+    /// Further options for the steps that finish a model's textures, if there are such steps.
+    pub texture_options: Vec<OptionSpec>,
     pub read_as: Option<String>,
     pub write_as: Option<String>,
 }
@@ -60,6 +62,10 @@ impl Project {
         let mut textures = recipe_stage(&stage, &output, &catalog);
         if let Some(textures) = &mut textures {
             stage.textures = Some(textures.name.clone());
+            // A step that the textures get anyway was meant for them, unless images are written too.
+            if Template::alternatives(&output).is_ok_and(|templates| templates.len() == 1) {
+                stage.steps.retain(|step| !textures.has_step(&step.value));
+            }
             // An option that neither stage has a use for stays with the first, which refuses it.
             for option in std::mem::take(&mut stage.options) {
                 let is_for_textures = !textures.ignores(&option, &catalog);
@@ -68,6 +74,9 @@ impl Project {
                 }
                 textures.options.extend(is_for_textures.then_some(option));
             }
+            let mut further = conversion.texture_options;
+            further.retain(|option| textures.has_step(&option.plugin.value));
+            textures.options.append(&mut further);
         }
         let spec =
             Spec { stages: [stage].into_iter().chain(textures).collect(), ..Spec::default() };

@@ -1,6 +1,8 @@
 //! The `like` option: finding the TIM that an image is a repaint of, and rebuilding that file.
 
-use psxmill_sdk::{Image, Job, Layout, Name, Result, bail, ensure, paths, text::plural};
+use psxmill_sdk::{
+    Image, Job, Layout, Name, Result, bail, console::Pin, ensure, paths, text::plural,
+};
 
 use crate::{Tim, place, read, repaint, transparency::is_marked, write};
 
@@ -62,6 +64,10 @@ impl Original {
                  neighbours in VRAM",
                 self.path
             ));
+        }
+        if self.palette > 0 && Pin::of(picture).is_some() {
+            // The pin is that palette's place, and the whole block would start there.
+            image = image.with_palette(self.palette);
         }
         let Layout { source_size, usage, .. } = picture.layout;
         if !image.layout.size.contains(&0) {

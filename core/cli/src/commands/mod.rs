@@ -1,5 +1,6 @@
 //! The commands, in groups.
 
+mod implied;
 pub mod info;
 pub mod init;
 pub mod manual;

@@ -76,6 +76,7 @@ pub fn convert(global: &Global, args: Convert) -> Result<Status, Fault> {
         inputs,
         output,
         steps,
+        texture_options: super::implied::palette_options(&reading.options),
         options: reading.options,
         read_as: reading.read_as,
         write_as,

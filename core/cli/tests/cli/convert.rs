@@ -1,9 +1,11 @@
 //! What `convert` does about a model's textures, and what it says when it cannot go on.
 
-use std::fmt::Write;
+use std::{collections::BTreeSet, fmt::Write};
 
 use psxmill_image::Images;
-use psxmill_sdk::{Colors, Depth, Image, Layout, Place, assert_snapshot, testing::Bench};
+use psxmill_sdk::{
+    Colors, Depth, Image, Layout, Place, assert_snapshot, console::Word, testing::Bench,
+};
 use psxmill_tim::Tim;
 
 use crate::support::{Ran, Sandbox};
@@ -145,14 +147,88 @@ fn a_texture_that_is_made_like_its_original_outlasts_converting_the_model() {
         let again = convert(&sandbox, "work/a.obj new/a.tmd");
         assert!(!again.stderr.contains("warning"), "{again}");
         assert_eq!(sandbox.tree("new"), made);
-        let as_painted = "--set palette.keep_colors=true";
-        convert(&sandbox, &format!("work/a.obj at-once/a.tmd --force {like} {as_painted}"));
+        convert(&sandbox, &format!("work/a.obj at-once/a.tmd --force {like}"));
         assert_eq!(sandbox.tree("at-once"), made);
     }
     sandbox.write("work/wood.png", picture(2));
     assert!(convert(&sandbox, "work/a.obj new/a.tmd").stderr.contains("has other colours"));
     convert(&sandbox, "work/a.obj new/a.tmd --force");
     assert_eq!(tim(&sandbox, "new/wood.tim").indices.into_iter().max(), Some(1));
+}
+
+#[test]
+fn a_texture_that_is_made_like_a_later_palette_has_that_palette_at_its_place() {
+    let sandbox = Sandbox::new();
+    let colors = (0..48).map(|i| Word(i + 1)).collect();
+    let mut image = Image::indexed([32; 2], Colors::Words(colors), [0, 1].repeat(512));
+    image.layout.palettes = 3;
+    image.layout.place = Some(Place { pixels: [640, 0], clut: [0, 500] });
+    let shown = image.clone().with_palette(2);
+    sandbox.write("orig/t.tim", Bench::of::<Tim>().write("t.tim", image).unwrap().main());
+    let png = Bench::of::<Images>()
+        .write("t.png", Image::direct([32; 2], Colors::Rgba(shown.to_rgba(0))));
+    sandbox.write("t_p2.png", png.unwrap().main());
+    model(&sandbox, "a", &[("t@32x32@pa,7d80,0,0", "t_p2.png")]);
+    convert(&sandbox, "a.obj new/a.tmd --set tim.like=orig/{stem}.tim");
+    assert_eq!(spot(&sandbox, "new/t_p2.tim"), (Depth::Four, [640, 0], [0, 502]));
+    assert_eq!(tim(&sandbox, "new/t_p2.tim").to_words(0), shown.to_words(0));
+}
+
+#[test]
+fn the_palette_step_follows_the_options_of_tim() {
+    let sandbox = project();
+    sandbox.write("wood.png", picture(1000));
+    let made = |options: &str| {
+        convert(&sandbox, &format!("a.obj out/a.tmd --force {options}"));
+        tim(&sandbox, "out/wood.tim")
+    };
+    let direct = made("--set tim.bpp=16");
+    assert_eq!(BTreeSet::from_iter(direct.to_words(0).iter().map(|word| word.0)).len(), 1000);
+    assert_eq!(made("--set tim.bpp=4").layout.depth, Depth::Four);
+    assert_eq!(made("--steps palette,vram --set palette.colors=16").layout.depth, Depth::Four);
+    let keyed = made("--set tim.color_key=[8,0,248]").to_words(0);
+    assert_eq!(Vec::from_iter((0..1024).filter(|&i| keyed[i] == Word::CLEAR)), [1, 1001]);
+
+    let glass = Image::direct([2, 1], Colors::Rgba(vec![[255, 0, 0, 255], [255, 0, 0, 200]]));
+    sandbox.write("wood.png", Bench::of::<Images>().write("a.png", glass).unwrap().main());
+    assert_eq!(made("--set tim.stp=translucent").to_words(0)[..2], [Word(0x001f), Word(0x801f)]);
+}
+
+#[test]
+fn a_tim_that_is_there_in_another_letter_case_gets_no_twin() {
+    let sandbox = unpacked();
+    sandbox.rename("orig/wood.tim", "orig/WOOD.TIM");
+    let game = sandbox.tree("orig");
+    convert(&sandbox, "work/a.obj orig/a.tmd");
+    assert_eq!(sandbox.tree("orig"), game);
+
+    sandbox.write("work/wood.png", picture(2));
+    for output in ["a.tmd", "a.rsd"] {
+        convert(&sandbox, &format!("work/a.obj orig/{output} --force"));
+        let tims = sandbox.tree("orig").into_keys().filter(|name| name.len() == "wood.tim".len());
+        assert_eq!(Vec::from_iter(tims), ["WOOD.TIM"]);
+        assert_eq!(tim(&sandbox, "orig/WOOD.TIM").indices.into_iter().max(), Some(1));
+    }
+}
+
+#[test]
+fn a_texture_is_found_after_its_model_has_left_the_artist_s_machine() {
+    let sandbox = project();
+    convert(&sandbox, "a.obj direct/a.tmd");
+    for (i, (reference, file)) in [
+        (r"C:\Users\me\game\textures\wood.png", "textures/wood.png"),
+        (r"..\..\Downloads\maps\wood.png", "models/maps/wood.png"),
+        ("wood.psd", "models/wood.png"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        model(&sandbox, &format!("{i}/models/a"), &[("wood", reference)]);
+        sandbox.write(format!("{i}/models/wood.psd"), "8BPS");
+        sandbox.write(format!("{i}/{file}"), picture(4));
+        convert(&sandbox, &format!("{i}/models/a.obj {i}/out/a.tmd"));
+        assert_eq!(sandbox.tree(&format!("{i}/out")), sandbox.tree("direct"), "{reference}");
+    }
 }
 
 #[test]
@@ -340,6 +416,8 @@ fn a_refusal_names_the_cause_and_a_way_out() {
     sandbox.write("many.png", picture(1000));
     sandbox.write("cut.png", &picture(4)[..40]);
     model(&sandbox, "cut", &[("cut", "cut.png")]);
+    sandbox.write("layered.psd", "8BPS");
+    model(&sandbox, "layered", &[("there", "layered.psd"), ("gone", "gone.png")]);
     model(&sandbox, "resized", &[("wood@64x64@p5,7fc0,0,0", "wood.png")]);
     let lines = [
         "a.obj o",
@@ -352,7 +430,9 @@ fn a_refusal_names_the_cause_and_a_way_out() {
         "many.png x.tim --steps vram,palette",
         "many.png x.tim --steps palette --set tim.bpp=4",
         "wood.png a.h",
+        "wood.png a.jpg",
         "a.obj a.png",
+        "layered.obj layered.tmd",
     ];
     let told =
         lines.map(|line| format!("$ psxmill convert {line}\n{}", try_convert(&sandbox, line)));

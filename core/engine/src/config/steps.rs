@@ -18,7 +18,7 @@ impl StageSpec {
         is_only_a_step && !self.has_step(name)
     }
 
-    fn has_step(&self, name: &str) -> bool {
+    pub fn has_step(&self, name: &str) -> bool {
         self.steps.iter().any(|step| step.value == name)
     }
 }

@@ -12,6 +12,7 @@ use psxmill_sdk::{
 
 use super::{Run, call::Subject, flow::output_of, textures::id_of};
 use crate::{
+    config::Template,
     path,
     state::{Content, Item, Need, Placing, Reason, Role},
 };
@@ -115,6 +116,22 @@ impl Run<'_> {
         }
     }
 
+    /// `output` as its folder spells it, if it is a file of the kind that the stage writes and was
+    /// not named by the user. A game's `BODY.TIM` must not get a `BODY.tim` beside it.
+    pub(super) fn respelled(&self, output: String, is_main: bool) -> String {
+        let is_asked_for = is_main
+            && (!self.stage.is_recipe() || self.task.inputs.iter().any(|(_, item)| item.is_input));
+        let mut recipes = self.shop.project.pipeline.stages.iter().filter(|s| s.is_recipe());
+        let is_alike = |to: &Template| {
+            to.extension().as_deref() == Some(&path::fold(path::extension(&output)))
+        };
+        if is_asked_for || !recipes.any(|stage| stage.templates().any(is_alike)) {
+            return output;
+        }
+        let there = self.disk().locate(&output);
+        there.filter(|there| path::folder(there) == path::folder(&output)).unwrap_or(output)
+    }
+
     /// Whether the file at `output` serves as a texture whose place its model states, and so stays.
     /// It may be the original or made like it, which keeps more than a picture can.
     pub(super) fn is_served_by(&mut self, output: &str, item: &Item, image: &Image) -> bool {
@@ -130,6 +147,7 @@ impl Run<'_> {
         // A step may round the picture's colours in another way than that file's maker did.
         let (shown, source) = (look(&old), self.images_in(&item.name.source));
         if !source.first().into_iter().chain([image]).any(|image| look(image) == shown) {
+            let output = self.respelled(output.into(), false);
             self.warn(format!("{output} has other colours, and is kept; `--force` replaces it"));
         }
         true
@@ -137,6 +155,7 @@ impl Run<'_> {
 
     /// The images in a file. Looking does not make it a source.
     fn images_in(&mut self, file: &str) -> Vec<Image> {
+        let file = &self.respelled(file.into(), false);
         let Ok((bytes, _)) = self.disk().read(file) else { return Vec::new() };
         let (name, settings, reports) = (&Name::of(file), &self.stage.settings, self.reports.len());
         let subject = Subject { name, settings, output: "", needs: &[], inputs: &[] };

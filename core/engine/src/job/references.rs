@@ -30,22 +30,25 @@ impl<'a> Run<'a> {
         let folder = path::folder(referrer);
         let mut candidates = vec![self.disk().relative(&path::resolve(folder, reference))];
         if !referrer.is_empty() {
-            // A file that came from another machine is often beside its referrer, or one folder down.
+            // A file that came from another machine is often beside its referrer, or in a folder
+            // of the old name that is inside or next to the referrer's.
             let name = path::file_name(reference);
             let last_two = path::join(path::file_name(path::folder(reference)), name);
-            let nearby = [name, &last_two].map(|tail| path::resolve(folder, tail));
-            for candidate in
-                nearby.into_iter().take(if path::is_absolute(reference) { 2 } else { 1 })
-            {
+            let nearby = [name, &last_two, &format!("../{last_two}")];
+            let leaves_folder = path::is_absolute(reference) || reference.starts_with("../");
+            let names_folder = !last_two.starts_with("../");
+            let nearby = &nearby[..if leaves_folder && names_folder { nearby.len() } else { 1 }];
+            for candidate in nearby.iter().map(|tail| path::resolve(folder, tail)) {
                 candidates.extend((!candidates.contains(&candidate)).then_some(candidate));
             }
         }
         let mut refused = None;
-        for candidate in &candidates {
+        for (i, candidate) in candidates.iter().enumerate() {
             match self.locate(candidate) {
                 Ok(Some(path)) => return Found { path, exists: true },
-                Ok(None) => {}
-                Err(_) => refused = refused.or(Some(candidate)),
+                // A guess at a folder is no reason to warn of the bounds.
+                Err(_) if i < 2 => refused = refused.or(Some(candidate)),
+                _ => {}
             }
         }
         let is_foreign = path::is_absolute(reference) && !self.disk().os(&candidates[0]).exists();

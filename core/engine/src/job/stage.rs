@@ -47,6 +47,7 @@ impl Run<'_> {
                 )
             }
         };
+        let path = self.respelled(path, is_main);
         let folded = path::fold(&path);
         if let Some(&earlier) = self.staged_at.get(&*folded) {
             let earlier = &mut self.staged[earlier];

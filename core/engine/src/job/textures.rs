@@ -16,7 +16,7 @@ use crate::{
 /// A texture's layout, with its pixels if they were asked for.
 type Answer = (Layout, Option<Arc<Image>>);
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     pub(super) fn texture(
         &mut self,
         texture: &Texture,
@@ -50,20 +50,33 @@ impl Run<'_> {
                 }
                 (None, _) => String::new(),
             };
-            self.warn(format!(
-                "the texture {id} was not found, or is no image that a plugin reads{advice}"
-            ));
+            let cause = match self.locate(id) {
+                Ok(Some(_)) => {
+                    let known = self.image_extensions().join(", ");
+                    format!("is in none of the formats that are read ({known})")
+                }
+                _ => "was not found".into(),
+            };
+            self.warn(format!("the texture {id} {cause}{advice}"));
         }
         Ok(answer)
     }
 
-    /// An image with the folder and stem of the file at `path`, if that file is missing.
+    /// An image with the folder and stem of the file at `path`, if that file is missing or has an
+    /// extension that no plugin reads.
     fn stand_in(&mut self, path: &str) -> Option<String> {
-        self.locate(path).ok()?.is_none().then_some(())?;
-        let readers = self.shop.project.catalog.readers().filter(|r| r.about.reads == Kinds::IMAGE);
+        let extensions = self.image_extensions();
+        let is_read = extensions.contains(&&*path::fold(path::extension(path)));
+        if self.locate(path).ok()?.is_some() && is_read {
+            return None;
+        }
         let start = path::join(path::folder(path), path::stem(path));
-        let mut extensions = readers.flat_map(|reader| &reader.about.read_extensions);
-        extensions.find_map(|extension| self.locate(&format!("{start}.{extension}")).ok()?)
+        extensions.iter().find_map(|extension| self.locate(&format!("{start}.{extension}")).ok()?)
+    }
+
+    fn image_extensions(&self) -> Vec<&'a str> {
+        let readers = self.shop.project.catalog.readers().filter(|r| r.about.reads == Kinds::IMAGE);
+        readers.flat_map(|reader| &reader.about.read_extensions).map(String::as_str).collect()
     }
 
     /// Gives a model the stand-ins of its missing textures, as a conversion has no `files` for them.
@@ -72,7 +85,7 @@ impl Run<'_> {
             if let TextureSource::File(path) = &mut texture.source
                 && let Some(file) = self.stand_in(path)
             {
-                let message = format!("{file} stands in for {path}, which was not found");
+                let message = format!("{file} stands in for {path}, which cannot be read");
                 self.report(Level::Note, &self.subject.clone(), message);
                 *path = file;
             }
