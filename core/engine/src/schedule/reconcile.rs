@@ -42,11 +42,9 @@ impl Engine {
                     Some(file) => (Level::Warning, file.path.clone()),
                     None => (Level::Error, "convert".into()),
                 };
-                self.tell(Event::Report {
-                    level,
-                    path,
-                    message: format!("no file matches {}", stage.globs.join(" or ")),
-                });
+                let but = if stage.exclude.is_empty() { "" } else { " but those in `exclude`" };
+                let message = format!("no file matches {}{but}", stage.globs.join(" or "));
+                self.tell(Event::Report { level, path, message });
             }
         }
     }
