@@ -198,6 +198,7 @@ fn init_suits_the_formats_scales_and_names_that_it_finds() {
     sandbox.ok(&["convert", "assets/a.obj", "assets/a.glb"]);
     sandbox.write("assets/city [big].obj", "v 0 0 0\nv 900 0 0\nv 0 900 0\nf 1 2 3\n");
     sandbox.write("assets/concept.png", png(600));
+    sandbox.write("backup~/concept.png", png(600));
     sandbox.write("assets/title.png", png(300));
     sandbox.ok(&["init"]);
     let built = sandbox.ok(&["build"]);

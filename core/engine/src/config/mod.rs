@@ -18,7 +18,7 @@ use self::spec::OptionSpec;
 pub use self::{
     nodes::{Node, NodeId},
     options::Options,
-    pattern::{Match, Pattern},
+    pattern::{Match, Pattern, is_hidden},
     problem::{At, Problem, nearest},
     template::Template,
 };

@@ -123,6 +123,11 @@ impl Wild {
     }
 }
 
+/// Whether a plain wildcard passes over `name`.
+pub fn is_hidden(name: &str) -> bool {
+    scratch_mark(name).is_some()
+}
+
 /// What marks `name` as hidden, or as something that an editor or an archiver leaves behind.
 fn scratch_mark(name: &str) -> Option<&'static str> {
     const STARTS: [&str; 3] = [".", "~$", "__MACOSX"];

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use psxmill_engine::{Fault, Inspection, path, plugins::schema::Schema};
+use psxmill_engine::{Fault, Inspection, config::is_hidden, path, plugins::schema::Schema};
 use psxmill_sdk::{Asset, Kinds, TextureSource, console::PAGE_TEXELS};
 
 use crate::{args::Global, commands::catalog};
@@ -15,7 +15,7 @@ use crate::{args::Global, commands::catalog};
 const AUTHORED: [&str; 4] = ["obj", "glb", "gltf", "rsd"];
 const CONSOLE: [&str; 2] = ["tmd", "meshbin"];
 /// Folders of outputs and of other tools.
-const SKIPPED: [&str; 5] = ["build", "previews", "target", "node_modules", "__MACOSX"];
+const SKIPPED: [&str; 4] = ["build", "previews", "target", "node_modules"];
 const LARGEST_SCREEN: [u32; 2] = [640, 512];
 
 #[derive(Default)]
@@ -172,7 +172,7 @@ fn walk(root: &Path, folder: &str, files: &mut Vec<String>) {
     for entry in fs::read_dir(path::to_os(root, folder)).into_iter().flatten().flatten() {
         let name = path::from_os(entry.file_name());
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-        if name.starts_with('.') || is_folder && folder.is_empty() && SKIPPED.contains(&&name[..]) {
+        if is_hidden(&name) || is_folder && folder.is_empty() && SKIPPED.contains(&&name[..]) {
             continue;
         }
         let path = path::join(folder, &name);
