@@ -90,6 +90,21 @@ fn picture(gpu: &mut Gpu, width: u16, height: u16) -> Vec<[u8; 3]> {
 }
 
 #[test]
+fn the_two_field_bits_are_opposite_in_an_interlaced_picture() {
+    let bits_in_mid_picture = |mode: u32| {
+        let bus = &mut machine().bus;
+        bus.gpu.control(0x0800_0000 | mode, &mut Unobserved);
+        [0, 1].map(|_| {
+            bus.beam.start_frame(bus.gpu.display());
+            let status = bus.gpu.status(&bus.beam, bus.beam.next_blank() - 100_000);
+            (status >> 31, status >> 13 & 1)
+        })
+    };
+    assert_eq!(bits_in_mid_picture(0x27), [(1, 0), (0, 1)]);
+    assert_eq!(bits_in_mid_picture(0x01).map(|(_, field)| field), [1, 1]);
+}
+
+#[test]
 fn the_halves_of_a_quad_cover_each_pixel_once() {
     let mut gpu = Gpu::default();
     // Added to black, a pixel that was drawn twice would be brighter.

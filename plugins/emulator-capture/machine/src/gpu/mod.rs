@@ -125,7 +125,8 @@ impl Gpu {
         let odd_field = beam.frames % 2 == 1;
         let odd_line = |line: u64| if self.interlaced() { odd_field } else { line % 2 == 1 };
         let flags = [
-            (13, odd_field || !bit(mode, 5)),
+            // Programs wait for a field until this is the opposite of bit 31.
+            (13, !odd_field || !bit(mode, 5)),
             (16, bit(mode, 6)),
             (23, bit(self.video[BLANKED], 0)),
             (24, self.interrupting),
