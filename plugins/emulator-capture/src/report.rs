@@ -12,6 +12,9 @@ use crate::{Capture, Mode};
 pub const TWO_PASSES: &str = "the program loses faces when every face passes its back-face test, \
     so the front and the back were captured in two passes";
 
+const BLANK_DISC: &str = "it read from the disc, which is blank here, so capture a save state if it \
+    needs its files";
+
 /// Video frames without drawing after which a program counts as stuck.
 const STUCK: u64 = 120;
 
@@ -53,6 +56,9 @@ pub fn findings(run: &Run, options: &Capture, script: &Script) -> Vec<(Level, St
             plural(doubtful, "screen-aligned face")
         ));
     }
+    if run.machine.has_read_blank_disc() {
+        warn(format!("the program may lack some of its data: {BLANK_DISC}"));
+    }
     if frames().len() < options.frames as usize {
         let (found, wanted) = (frames().len(), options.frames);
         warn(format!("only {found} of {wanted} frames were captured{}", ending(run)));
@@ -91,6 +97,7 @@ pub fn nothing_found(run: &Run, options: &Capture) -> String {
     let what = if options.mode == Mode::Scene { "no 3D face" } else { "nothing to capture" };
     let ending = ending(run);
     let advice = match options.mode {
+        _ if run.machine.has_read_blank_disc() => &format!("; {BLANK_DISC}"),
         Mode::Scene if ending.is_empty() => {
             "; set `mode` to \"2d\" to capture the screen, or `input` and `search_frames` if the 3D \
              comes later"

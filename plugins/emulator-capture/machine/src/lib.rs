@@ -2,7 +2,7 @@
 //!
 //! A [`Machine`] is deterministic, and cloning one is a checkpoint. It runs one video frame at a
 //! time, and each frame costs bounded work whatever the program does. Results are exact; timing is
-//! approximate. There is no disc, memory card, sound or video decoder, only their idle registers.
+//! approximate. The disc is blank, and the memory card, sound and video decoder are idle registers.
 //!
 //! Hardware facts are from psx-spx (<https://psx-spx.consoledev.net>).
 
@@ -60,6 +60,7 @@ impl Machine {
             Some(_) => machine.run_to_shell()?,
             None => machine.install_kernel(),
         }
+        machine.bus.cdrom.blank_disc = true;
         exe.load(&mut machine);
         Ok(machine)
     }
@@ -96,6 +97,11 @@ impl Machine {
     /// CPU cycles since the machine was made.
     pub fn cycles(&self) -> u64 {
         self.bus.now
+    }
+
+    /// Whether the program has been given sectors of zeros for want of its disc.
+    pub fn has_read_blank_disc(&self) -> bool {
+        self.bus.cdrom.gave_sector
     }
 
     /// The GPU, which holds the picture.

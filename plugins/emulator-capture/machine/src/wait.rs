@@ -42,7 +42,8 @@ impl Machine {
         let most = seen.values().copied().max().unwrap_or(0);
         let busy = seen.into_iter().filter(|&(_, count)| 2 * count > most);
         let (awaited, address) = busy.map(|(step, _)| step).next_back().unwrap_or_default();
-        let disc = self.bus.cdrom.was_read.then(|| "sectors from a disc".to_owned());
+        let unanswered = self.bus.cdrom.was_read && !self.has_read_blank_disc();
+        let disc = unanswered.then(|| "sectors from a disc".to_owned());
         Wait { address, awaited, lacking: self.kernel.lacking.clone().or(disc) }
     }
 

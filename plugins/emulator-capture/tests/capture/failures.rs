@@ -1,9 +1,10 @@
 //! Programs and files that give nothing, and what is said about them.
 
+use psxmill_emulator_capture::{Capture, Mode};
 use psxmill_machine::{Exe, Fault, Machine, Observer, Pad};
-use psxmill_sdk::assert_snapshot;
+use psxmill_sdk::{Level, assert_snapshot};
 
-use crate::{bench, program};
+use crate::{bench, program, shots};
 
 const FOREVER: [u32; 2] = [0x1000_ffff, 0]; // b .
 const IO_IN_T0: u32 = 0x3c08_1f80; // lui t0, 0x1f80
@@ -62,6 +63,25 @@ fn a_program_that_gives_nothing_is_explained() {
     let messages = programs
         .map(|(name, code)| format!("{name}: {}", bench().read("a.exe", exe(&code)).unwrap_err()));
     assert_snapshot!("nothing-found", messages.join("\n"));
+}
+
+#[test]
+fn a_program_that_reads_the_disc_goes_on_and_is_said_to() {
+    // The command ReadN, then bank 1.
+    let read = [IO_IN_T0, 0x2409_0006, 0xa109_1801, 0x2409_0001, 0xa109_1800];
+    // Acknowledges the drive's interrupts until one says that a sector is there.
+    let wait = [0x910a_1803, 0, 0x314a_0007, 0x1549_fffc, 0xa10a_1803];
+    let triangle = send(0x1810, &[0xe404_0140, 0x2000_00ff, 0, 50, 50 << 16]);
+    let file = exe(&[&read[..], &wait, &triangle, &call(0xa0, 6, &[3])].concat());
+    let advice = "it read from the disc, which is blank here, so capture a save state if it needs \
+        its files";
+    let error = bench().read("a.exe", &file).unwrap_err().to_string();
+    assert!(error.ends_with(&format!("the program ended with status 3; {advice}")), "{error}");
+
+    let flat = shots(&file, &Capture { mode: Mode::Screen, ..Capture::default() }).unwrap();
+    assert_eq!(flat.frames[0].0.faces.len(), 1);
+    let warning = format!("the program may lack some of its data: {advice}");
+    assert_eq!(flat.reports[1..], [(Level::Warning, warning)]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use crate::word::{Word, bit};
 
 const MDEC_OUT: usize = 1;
 const GPU: usize = 2;
+const CDROM: usize = 3;
 const ORDERING_TABLE: usize = 6;
 
 pub const BUSY: u32 = 1 << 24;
@@ -192,6 +193,7 @@ impl Bus {
         match index {
             ORDERING_TABLE => Some(link),
             GPU => Some(self.gpu.read()),
+            CDROM => self.cdrom.read_word(),
             MDEC_OUT => Some(0),
             _ => None,
         }
