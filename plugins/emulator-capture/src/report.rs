@@ -119,10 +119,24 @@ fn ending(run: &Run) -> String {
         None if idle >= STUCK || polygons + sprites == 0 => run.machine.wait().to_string(),
         None => return String::new(),
     };
-    let mut lines =
-        run.recorder.printed.split(|byte| b"\r\n\0".contains(byte)).map(<[u8]>::trim_ascii);
+    let printed = without_colors(&run.recorder.printed);
+    let mut lines = printed.split(|byte| b"\r\n\0".contains(byte)).map(<[u8]>::trim_ascii);
     match lines.rfind(|line| !line.is_empty()) {
         Some(line) => format!("; {state}; it last printed \"{}\"", line.escape_ascii()),
         None => format!("; {state}"),
     }
+}
+
+/// Drops a terminal's control sequences, each of which runs from ESC [ to a letter.
+fn without_colors(mut text: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::new();
+    while let [first, rest @ ..] = text {
+        text = rest;
+        if *first == 0x1b && rest.starts_with(b"[") {
+            text = rest.splitn(2, u8::is_ascii_alphabetic).nth(1).unwrap_or_default();
+        } else {
+            plain.push(*first);
+        }
+    }
+    plain
 }

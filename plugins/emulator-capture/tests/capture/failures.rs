@@ -85,6 +85,15 @@ fn a_program_that_reads_the_disc_goes_on_and_is_said_to() {
 }
 
 #[test]
+fn the_last_printed_line_is_quoted_without_its_colours() {
+    let text = b"\x1b[1;31mno [x] pad\x1b[0m\n\x1b[0m\x1b[3";
+    let code = text.iter().flat_map(|&byte| call(0xa0, 0x3c, &[byte.into()]));
+    let file = exe(&code.chain(FOREVER).collect::<Vec<_>>());
+    let error = bench().read("a.exe", file).unwrap_err().to_string();
+    assert!(error.ends_with("; it last printed \"no [x] pad\""), "{error}");
+}
+
+#[test]
 fn bad_files_and_options_are_explained() {
     let with = |offset: usize, value: u32| {
         let mut file = program("culling");
