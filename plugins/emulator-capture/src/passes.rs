@@ -79,6 +79,7 @@ impl<'a> Passes<'a> {
         let start = u64::from(options.start_frame);
         let mut run = passes.checkpoint.clone();
         passes.advance(&mut run, start.saturating_sub(u64::from(WARM_UP) + 1))?;
+        run.recorder.skipped = (run.recorder.tally, run.recorder.projections.count);
         passes.checkpoint = run.clone();
         let has_begun = |run: &Run| match options.mode {
             Mode::Scene => run.recorder.projections.count > 0,

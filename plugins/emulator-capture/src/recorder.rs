@@ -90,6 +90,8 @@ pub struct Recorder {
     pub tally: Tally,
     pub last_drawn: Option<u64>,
     pub printed: Vec<u8>,
+    /// What was drawn, and how many points were projected, before the search for a frame began.
+    pub skipped: (Tally, u64),
 }
 
 #[derive(Clone, Default)]
@@ -137,6 +139,7 @@ impl Recorder {
             tally: Tally::default(),
             last_drawn: None,
             printed: Vec::new(),
+            skipped: Default::default(),
         }
     }
 

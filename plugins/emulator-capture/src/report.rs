@@ -70,15 +70,18 @@ pub fn findings(run: &Run, options: &Capture, script: &Script) -> Vec<(Level, St
 }
 
 pub fn nothing_found(run: &Run, options: &Capture) -> String {
-    let Tally { polygons, sprites, billboards } = run.recorder.tally;
-    let projected = run.recorder.projections.count as usize;
+    // What came before `start_frame` was not examined, and may well have been 3D.
+    let (all, (skipped, skipped_points)) = (run.recorder.tally, run.recorder.skipped);
+    let (polygons, sprites) = (all.polygons - skipped.polygons, all.sprites - skipped.sprites);
+    let billboards = all.billboards;
+    let projected = (run.recorder.projections.count - skipped_points) as usize;
     let [polygon_count, sprite_count, point_count] =
         [(polygons, "polygon"), (sprites, "sprite"), (projected, "point")]
             .map(|(n, s)| plural(n, s));
-    let stopped_early =
-        run.recorder.last_drawn.is_none_or(|time| time < options.start_frame.into());
+    let stopped_early = polygons + sprites == 0
+        || run.recorder.last_drawn.is_none_or(|time| time < options.start_frame.into());
     let reason = match (polygons, projected) {
-        _ if polygons + sprites == 0 => "the program drew nothing".into(),
+        _ if all.polygons + all.sprites == 0 => "the program drew nothing".into(),
         _ if stopped_early || options.mode == Mode::Screen => "the program stopped drawing".into(),
         (0, 0) => format!("the program drew {sprite_count} and no polygon"),
         (0, _) => {
@@ -98,16 +101,20 @@ pub fn nothing_found(run: &Run, options: &Capture) -> String {
     let ending = ending(run);
     let advice = match options.mode {
         _ if run.machine.has_read_blank_disc() => &format!("; {BLANK_DISC}"),
+        Mode::Scene if projected == 0 && skipped_points > 0 => {
+            "; it projected points earlier, so try a lower `start_frame`"
+        }
         Mode::Scene if ending.is_empty() => {
             "; set `mode` to \"2d\" to capture the screen, or `input` and `search_frames` if the 3D \
              comes later"
         }
         _ => "",
     };
-    format!(
-        "{what} in {}: {reason}{ending}{advice}",
-        plural(run.machine.frames() as usize, "frame")
-    )
+    let when = match (u64::from(options.start_frame), run.machine.frames()) {
+        (start, end) if 0 < start && start < end => format!("frames {start} to {end}"),
+        (_, end) => plural(end as usize, "frame"),
+    };
+    format!("{what} in {when}: {reason}{ending}{advice}")
 }
 
 /// What became of a program that has stopped drawing; empty for one that has not.

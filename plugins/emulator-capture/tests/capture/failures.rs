@@ -94,6 +94,24 @@ fn the_last_printed_line_is_quoted_without_its_colours() {
 }
 
 #[test]
+fn what_came_before_start_frame_is_not_taken_for_the_reason() {
+    // Turns the GTE on and projects a point.
+    let project = [&load(8, 0x4000_0000)[..], &[0x4088_6000, 0, 0x4a18_0001]].concat();
+    let triangle = send(0x1810, &[0xe404_0140, 0x2000_00ff, 0, 50, 50 << 16]);
+    let sprite = send(0x1810, &[0x6800_00ff, 0]);
+    // Clearing this much memory takes about a frame.
+    let pause = call(0xa0, 0x28, &[0x8010_0000, 70_000]);
+    let again = 0x0800_4000 + (project.len() + triangle.len()) as u32;
+    let file = exe(&[project, triangle, sprite, pause, vec![again, 0]].concat());
+    let bench = bench().option("start_frame", 20).option("search_frames", 10);
+    assert_eq!(
+        bench.read("a.exe", file).unwrap_err().to_string(),
+        "no 3D face in frames 20 to 30: the program drew 14 sprites and no polygon; it projected \
+         points earlier, so try a lower `start_frame`"
+    );
+}
+
+#[test]
 fn bad_files_and_options_are_explained() {
     let with = |offset: usize, value: u32| {
         let mut file = program("culling");
