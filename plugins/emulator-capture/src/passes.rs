@@ -175,7 +175,10 @@ impl<'a> Passes<'a> {
                 let latest = run.recorder.frames.values().next_back().map(|frame| frame.time);
                 let patience =
                     latest.map_or(0, |time| time + u64::from(self.options.search_frames));
-                !run.recorder.is_done() && run.machine.frames() < self.last_time().max(patience)
+                let end = self.last_time().max(patience);
+                let in_time =
+                    run.machine.frames() < end || run.recorder.is_drawing_since_before(end);
+                in_time && !run.recorder.is_done()
             })?;
             match run.recorder.halt {
                 Some(Halt::Repace(pacing)) if pacing != self.pacing => self.pacing = pacing,

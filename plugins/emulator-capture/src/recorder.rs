@@ -157,6 +157,11 @@ impl Recorder {
         self.frames.len() >= count || self.halt.is_some()
     }
 
+    /// Whether a frame with faces is still open that began before `time`. None outlasts `PATIENCE`.
+    pub fn is_drawing_since_before(&self, time: u64) -> bool {
+        self.open.as_ref().is_some_and(|open| open.began < time && !open.frame.faces.is_empty())
+    }
+
     /// A video frame has ended, and `time` is the number of the next.
     pub fn vertical_blank(&mut self, time: u64, display: Display, vram: &mut Vram) {
         self.display = Some(display);

@@ -112,6 +112,15 @@ fn what_came_before_start_frame_is_not_taken_for_the_reason() {
 }
 
 #[test]
+fn a_short_search_finds_a_program_that_never_sets_its_display() {
+    let triangle = send(0x1810, &[0xe404_0140, 0x2000_00ff, 0, 50, 50 << 16]);
+    let pause = call(0xa0, 0x28, &[0x8010_0000, 71_000]);
+    let file = exe(&[triangle, pause, vec![0x0800_4000, 0]].concat());
+    let options = Capture { mode: Mode::Screen, search_frames: 10, ..Capture::default() };
+    assert_eq!(shots(&file, &options).unwrap().frames[0].0.faces.len(), 1);
+}
+
+#[test]
 fn bad_files_and_options_are_explained() {
     let with = |offset: usize, value: u32| {
         let mut file = program("culling");
