@@ -90,6 +90,8 @@ pub struct Recorder {
     pub tally: Tally,
     pub last_drawn: Option<u64>,
     pub printed: Vec<u8>,
+    /// What was drawn, and how many points were projected, before the search for a frame began.
+    pub skipped: (Tally, u64),
 }
 
 #[derive(Clone, Default)]
@@ -137,6 +139,7 @@ impl Recorder {
             tally: Tally::default(),
             last_drawn: None,
             printed: Vec::new(),
+            skipped: Default::default(),
         }
     }
 
@@ -152,6 +155,11 @@ impl Recorder {
             None => return false,
         };
         self.frames.len() >= count || self.halt.is_some()
+    }
+
+    /// Whether a frame with faces is still open that began before `time`. None outlasts `PATIENCE`.
+    pub fn is_drawing_since_before(&self, time: u64) -> bool {
+        self.open.as_ref().is_some_and(|open| open.began < time && !open.frame.faces.is_empty())
     }
 
     /// A video frame has ended, and `time` is the number of the next.

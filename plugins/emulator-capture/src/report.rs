@@ -12,6 +12,9 @@ use crate::{Capture, Mode};
 pub const TWO_PASSES: &str = "the program loses faces when every face passes its back-face test, \
     so the front and the back were captured in two passes";
 
+const BLANK_DISC: &str = "it read from the disc, which is blank here, so capture a save state if it \
+    needs its files";
+
 /// Video frames without drawing after which a program counts as stuck.
 const STUCK: u64 = 120;
 
@@ -53,6 +56,9 @@ pub fn findings(run: &Run, options: &Capture, script: &Script) -> Vec<(Level, St
             plural(doubtful, "screen-aligned face")
         ));
     }
+    if run.machine.has_read_blank_disc() {
+        warn(format!("the program may lack some of its data: {BLANK_DISC}"));
+    }
     if frames().len() < options.frames as usize {
         let (found, wanted) = (frames().len(), options.frames);
         warn(format!("only {found} of {wanted} frames were captured{}", ending(run)));
@@ -64,15 +70,18 @@ pub fn findings(run: &Run, options: &Capture, script: &Script) -> Vec<(Level, St
 }
 
 pub fn nothing_found(run: &Run, options: &Capture) -> String {
-    let Tally { polygons, sprites, billboards } = run.recorder.tally;
-    let projected = run.recorder.projections.count as usize;
+    // What came before `start_frame` was not examined, and may well have been 3D.
+    let (all, (skipped, skipped_points)) = (run.recorder.tally, run.recorder.skipped);
+    let (polygons, sprites) = (all.polygons - skipped.polygons, all.sprites - skipped.sprites);
+    let billboards = all.billboards;
+    let projected = (run.recorder.projections.count - skipped_points) as usize;
     let [polygon_count, sprite_count, point_count] =
         [(polygons, "polygon"), (sprites, "sprite"), (projected, "point")]
             .map(|(n, s)| plural(n, s));
-    let stopped_early =
-        run.recorder.last_drawn.is_none_or(|time| time < options.start_frame.into());
+    let stopped_early = polygons + sprites == 0
+        || run.recorder.last_drawn.is_none_or(|time| time < options.start_frame.into());
     let reason = match (polygons, projected) {
-        _ if polygons + sprites == 0 => "the program drew nothing".into(),
+        _ if all.polygons + all.sprites == 0 => "the program drew nothing".into(),
         _ if stopped_early || options.mode == Mode::Screen => "the program stopped drawing".into(),
         (0, 0) => format!("the program drew {sprite_count} and no polygon"),
         (0, _) => {
@@ -91,16 +100,21 @@ pub fn nothing_found(run: &Run, options: &Capture) -> String {
     let what = if options.mode == Mode::Scene { "no 3D face" } else { "nothing to capture" };
     let ending = ending(run);
     let advice = match options.mode {
+        _ if run.machine.has_read_blank_disc() => &format!("; {BLANK_DISC}"),
+        Mode::Scene if projected == 0 && skipped_points > 0 => {
+            "; it projected points earlier, so try a lower `start_frame`"
+        }
         Mode::Scene if ending.is_empty() => {
             "; set `mode` to \"2d\" to capture the screen, or `input` and `search_frames` if the 3D \
              comes later"
         }
         _ => "",
     };
-    format!(
-        "{what} in {}: {reason}{ending}{advice}",
-        plural(run.machine.frames() as usize, "frame")
-    )
+    let when = match (u64::from(options.start_frame), run.machine.frames()) {
+        (start, end) if 0 < start && start < end => format!("frames {start} to {end}"),
+        (_, end) => plural(end as usize, "frame"),
+    };
+    format!("{what} in {when}: {reason}{ending}{advice}")
 }
 
 /// What became of a program that has stopped drawing; empty for one that has not.
@@ -112,10 +126,24 @@ fn ending(run: &Run) -> String {
         None if idle >= STUCK || polygons + sprites == 0 => run.machine.wait().to_string(),
         None => return String::new(),
     };
-    let mut lines =
-        run.recorder.printed.split(|byte| b"\r\n\0".contains(byte)).map(<[u8]>::trim_ascii);
+    let printed = without_colors(&run.recorder.printed);
+    let mut lines = printed.split(|byte| b"\r\n\0".contains(byte)).map(<[u8]>::trim_ascii);
     match lines.rfind(|line| !line.is_empty()) {
         Some(line) => format!("; {state}; it last printed \"{}\"", line.escape_ascii()),
         None => format!("; {state}"),
     }
+}
+
+/// Drops a terminal's control sequences, each of which runs from ESC [ to a letter.
+fn without_colors(mut text: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::new();
+    while let [first, rest @ ..] = text {
+        text = rest;
+        if *first == 0x1b && rest.starts_with(b"[") {
+            text = rest.splitn(2, u8::is_ascii_alphabetic).nth(1).unwrap_or_default();
+        } else {
+            plain.push(*first);
+        }
+    }
+    plain
 }
