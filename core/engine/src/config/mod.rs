@@ -10,7 +10,7 @@ pub mod spec;
 mod steps;
 mod template;
 
-use std::{borrow::Cow, time::Duration};
+use std::{borrow::Cow, collections::BTreeSet, time::Duration};
 
 use psxmill_sdk::{Name, Step, Usage};
 
@@ -23,6 +23,7 @@ pub use self::{
     template::Template,
 };
 use crate::{
+    disk::start_of,
     path,
     state::{Content, Item, Role},
 };
@@ -93,6 +94,21 @@ impl Pipeline {
     /// The stages that have `stage` in their `from`.
     pub fn consumers(&self, stage: usize) -> impl Iterator<Item = &Stage> {
         self.stages.iter().filter(move |consumer| consumer.from.contains(&stage))
+    }
+
+    /// Where the walks for sources start.
+    pub fn starts(&self) -> BTreeSet<&str> {
+        self.stages.iter().flat_map(|stage| &stage.files).map(start_of).collect()
+    }
+
+    /// Whether a source may lie somewhere below `folder`.
+    pub fn may_lie_in(&self, folder: &str) -> bool {
+        self.stages.iter().any(|stage| stage.may_lie_in(folder))
+    }
+
+    /// Whether any stage [names](Stage::names) the file at `path`.
+    pub fn names(&self, path: &str) -> bool {
+        self.stages.iter().any(|stage| stage.names(path).is_some())
     }
 
     pub fn stage_named(&self, name: &str) -> Option<&Stage> {

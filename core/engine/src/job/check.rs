@@ -9,7 +9,7 @@ use crate::{
     disk::{Disk, Listing, Stamp},
     hash::{self, Hash},
     path,
-    state::{Fact, Reason, Record, Trace, Written},
+    state::{Blobs, Fact, Reason, Record, Trace, Written},
 };
 
 pub enum Verdict {
@@ -26,8 +26,8 @@ pub fn check(shop: &Workshop, task: &Task) -> Verdict {
 }
 
 /// Whether all that a record says of the disk holds, down to the stamps.
-pub fn is_untouched(shop: &Workshop, record: &Record) -> bool {
-    matches!(compare_with_disk(shop, record, false), Ok(None))
+pub fn is_untouched(disk: &Disk, blobs: &Blobs, record: &Record) -> bool {
+    matches!(compare_with_disk(disk, blobs, record, false), Ok(None))
 }
 
 fn compare(shop: &Workshop, task: &Task) -> Result<Option<Box<Record>>, Reason> {
@@ -36,7 +36,7 @@ fn compare(shop: &Workshop, task: &Task) -> Result<Option<Box<Record>>, Reason> 
     task.forced.clone().map_or(Ok(()), Err)?;
     unless(record.failed_in.is_none_or(|session| session == shop.session), Reason::Retry)?;
     unless(record.inputs == inputs(project, task), Reason::Input)?;
-    let restamped = compare_with_disk(shop, record, task.doubts_stamps)?;
+    let restamped = compare_with_disk(&project.disk, &shop.blobs, record, task.doubts_stamps)?;
     for fact in &record.trace.facts {
         if let Fact::Texture { stage, key, pixels, hash } = fact {
             let now = task.textures.get(&(stage.clone(), key.clone())).map(|t| t.hash(*pixels));
@@ -58,11 +58,11 @@ fn unless(holds: bool, reason: Reason) -> Result<(), Reason> {
 
 /// Gives the record with newer stamps, if it holds and there are any.
 fn compare_with_disk(
-    shop: &Workshop,
+    disk: &Disk,
+    blobs: &Blobs,
     record: &Record,
     doubts_stamps: bool,
 ) -> Result<Option<Box<Record>>, Reason> {
-    let disk = &shop.project.disk;
     let mut restamped: Option<Box<Record>> = None;
     let copy = || Box::new(record.clone());
     for (i, fact) in record.trace.facts.iter().enumerate() {
@@ -96,7 +96,7 @@ fn compare_with_disk(
             Fact::Entry { .. } | Fact::Refused { .. } | Fact::Texture { .. } => {}
         }
     }
-    unless(record.blobs().all(|blob| shop.blobs.has(blob)), Reason::StateLost)?;
+    unless(record.blobs().all(|blob| blobs.has(blob)), Reason::StateLost)?;
     // A job that failed as a whole cannot make its outputs again, whatever became of them.
     for (i, output) in record.outputs.iter().enumerate().filter(|_| record.failed_in.is_none()) {
         let now = unchanged(disk, &output.path, output.hash, output.stamp);

@@ -15,8 +15,7 @@ use crate::{
 pub struct Ledger {
     /// A conversion has none.
     journal: Option<Journal>,
-    /// The seal, if it is the journal's last entry.
-    pub seal: Option<Hash>,
+
     /// By folded path, each with its stamp if that is known.
     owned: HashMap<String, (Owned, Stamp)>,
     /// The outputs that may have lost their last job.
@@ -33,8 +32,7 @@ impl Ledger {
             .into_iter()
             .map(|(key, owned)| (key, (owned, Stamp::default())))
             .collect();
-        let mut ledger =
-            Self { journal: Some(journal), seal: stored.seal, owned, ..Self::default() };
+        let mut ledger = Self { journal: Some(journal), owned, ..Self::default() };
         stored
             .jobs
             .values()
@@ -100,7 +98,7 @@ impl Ledger {
         self.unused_blobs.extend(record.blobs());
     }
 
-    pub fn set_seal(&mut self, seal: Hash) {
+    pub fn seal(&mut self, seal: Hash) {
         self.push(Entry::Seal(seal));
         self.flush();
     }
@@ -138,7 +136,6 @@ impl Ledger {
     }
 
     fn push(&mut self, entry: Entry) {
-        self.seal = None;
         self.journal.iter_mut().for_each(|journal| journal.push(&entry));
     }
 }

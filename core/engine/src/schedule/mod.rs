@@ -60,7 +60,7 @@ pub struct Engine {
     aliases: Aliases,
     /// The files that the stages' globs match.
     sources: BTreeSet<String>,
-    /// The paths that could not be looked at, taken or removed, and that have been warned of.
+    /// What has been warned of because it could not be found, looked at, taken or removed.
     troubles: HashSet<String>,
     /// Files that would be sources but for being named like outputs, which they may prove to be.
     lookalikes: Vec<String>,
@@ -116,8 +116,17 @@ impl Engine {
                 return Ok(Ending::Done { failing: failing.unwrap_or(0) });
             }
         };
-        let mut engine = Self::new(project, run, lock, Box::new(listener))?;
-        let ending = engine.settle_and_seal();
+        let pool = pool(&project, run.threads)?;
+        let has_news = run.force || run.restart.is_restart || !project.catalog.rejected.is_empty();
+        if lock.is_some() && !has_news && pool.install(|| seal::holds(&project)) {
+            listener(Event::Idle { ran: 0, failing: 0 });
+            return Ok(Ending::Done { failing: 0 });
+        }
+        let mut engine = Self::new(project, run, pool, lock, Box::new(listener));
+        let ending = engine.settle();
+        if matches!(ending, Ending::Done { .. }) {
+            engine.seal();
+        }
         // The process is about to end, and freeing every record would only delay that.
         engine.abandon();
         Ok(ending)
@@ -139,16 +148,17 @@ impl Engine {
         let lock = lock
             .map(|lock| lock.ok_or(Fault("another psxmill is at work here".into())))
             .transpose()?;
-        Self::new(project, run, lock, Box::new(listener))
+        let pool = pool(&project, run.threads)?;
+        Ok(Self::new(project, run, pool, lock, Box::new(listener)))
     }
 
     fn new(
         project: Project,
         mut run: Run,
+        pool: rayon::ThreadPool,
         lock: Option<Lock>,
         listener: Box<dyn FnMut(Event)>,
-    ) -> Result<Self, Fault> {
-        let pool = pool(&project, run.threads)?;
+    ) -> Self {
         let (mut ledger, mut records): (Ledger, _) = Default::default();
         if let Some(file) = &project.file {
             let _ = fs::remove_dir_all(file.home.staging());
@@ -210,16 +220,13 @@ impl Engine {
             aliases,
         };
         said.into_iter().for_each(|event| engine.tell(event));
-        Ok(engine)
+        engine
     }
 
     /// Works until the outputs are as current as all that it has looked at.
     pub fn settle(&mut self) -> Ending {
         self.start();
-        self.work()
-    }
 
-    fn work(&mut self) -> Ending {
         loop {
             self.dispatch();
             if self.running > 0 {

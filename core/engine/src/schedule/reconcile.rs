@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Event, Project,
-    disk::{Stamp, Visitor, start_of},
+    disk::{Stamp, Visitor},
     job::JobId,
     path,
     state::{Fact, Record},
@@ -29,7 +29,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn warn_of_idle_globs(&mut self) {
+    fn warn_of_idle_globs(&mut self) {
         let shop = self.shop.clone();
         for stage in shop.project.pipeline.stages.iter() {
             let expects_files = !stage.files.is_empty()
@@ -44,6 +44,7 @@ impl Engine {
                 };
                 let but = if stage.exclude.is_empty() { "" } else { " but those in `exclude`" };
                 let message = format!("no file matches {}{but}", stage.globs.join(" or "));
+                self.troubles.insert(path.clone());
                 self.tell(Event::Report { level, path, message });
             }
         }
@@ -51,20 +52,9 @@ impl Engine {
 
     /// Looks at the whole project, and has every job checked.
     pub(super) fn look_everywhere(&mut self) {
-        self.shop.project.disk.forget();
-        let found = self.scan_everywhere();
-        self.take_stock(found);
-    }
-
-    pub(super) fn scan_everywhere(&mut self) -> BTreeSet<String> {
         let shop = self.shop.clone();
-        let patterns = shop.project.pipeline.stages.iter().flat_map(|stage| &stage.files);
-        let starts: BTreeSet<&str> = patterns.map(start_of).collect();
-        self.scan(starts.into_iter())
-    }
-
-    /// Takes these as all the sources there are, and has every job checked.
-    pub(super) fn take_stock(&mut self, found: BTreeSet<String>) {
+        shop.project.disk.forget();
+        let found = self.scan(shop.project.pipeline.starts().into_iter());
         let gone = self.sources.iter().filter(|source| !found.contains(*source)).cloned().collect();
         self.board.suspect_all(None);
         self.update_sources(found, gone);
@@ -301,10 +291,6 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
-    fn may_lie_in(&self, folder: &str) -> bool {
-        self.project.pipeline.stages.iter().any(|stage| stage.may_lie_in(folder))
-    }
-
     fn is_matched(&self, path: &str) -> bool {
         self.project.pipeline.stages.iter().any(|stage| stage.matches(path).is_some())
     }
@@ -312,7 +298,7 @@ impl Scan<'_> {
 
 impl Visitor for Scan<'_> {
     fn enter(&mut self, folder: &str) -> bool {
-        let enter = self.may_lie_in(folder);
+        let enter = self.project.pipeline.may_lie_in(folder);
         // The watch comes before the listing, so that no file falls between them.
         if let Some(watcher) = self.watcher.as_mut().filter(|_| enter) {
             watcher.cover_folder(&self.project.disk, folder);
@@ -323,11 +309,7 @@ impl Visitor for Scan<'_> {
     fn file(&mut self, path: String) {
         let Project { pipeline, file, .. } = self.project;
         let is_matched = self.is_matched(&path);
-        let is_named = is_matched
-            || pipeline
-                .stages
-                .iter()
-                .any(|stage| !stage.outputs.is_empty() && stage.names(&path).is_some());
+        let is_named = is_matched || pipeline.names(&path);
         if !is_named
             || self.ledger.owns(&path)
             || file.as_ref().is_some_and(|file| file.path == path)
@@ -342,7 +324,9 @@ impl Visitor for Scan<'_> {
     }
 
     fn trouble(&mut self, path: &str, message: String) {
-        if self.is_matched(path) || self.may_lie_in(path) && self.project.disk.os(path).is_dir() {
+        if self.is_matched(path)
+            || self.project.pipeline.may_lie_in(path) && self.project.disk.os(path).is_dir()
+        {
             self.troubles.push((path.into(), message));
         }
     }

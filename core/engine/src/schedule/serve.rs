@@ -7,7 +7,7 @@ use std::{
 
 use psxmill_sdk::Level;
 
-use super::{Ending, Engine, Message, Run, state_fault};
+use super::{Ending, Engine, Message, Run, pool, state_fault};
 use crate::{
     Event, Fault, Project, path,
     state::{self, Home, Lock, Mailbox, Reason, Turn},
@@ -46,7 +46,8 @@ impl Engine {
             }
         };
         let _ = fs::write(home.last_good_pipeline(), &file.in_force);
-        let mut engine = Self::new(project, run, Some(lock), Box::new(listener))?;
+        let pool = pool(&project, run.threads)?;
+        let mut engine = Self::new(project, run, pool, Some(lock), Box::new(listener));
         engine.mailbox = Some(Mailbox::of(&home));
         if !poll {
             engine.listen();

@@ -33,13 +33,32 @@ pub enum Entry {
     Seal(Hash),
 }
 
+/// The start of an [`Entry`], with the same variants in the same order.
+#[derive(Deserialize)]
+enum Head<'a> {
+    Job(&'a str, usize, &'a str),
+    JobGone(&'a str, usize, &'a str),
+    Output,
+    OutputGone,
+    Seal(Hash),
+}
+
+/// A journal that ends in a seal.
+pub struct Sealed<'a> {
+    pub seal: Hash,
+    /// Each job's latest, in the order of the log.
+    pub records: Vec<Encoded<'a>>,
+}
+
+/// A record that is still in the journal's bytes.
+pub struct Encoded<'a>(&'a [u8]);
+
 /// What a journal amounts to.
 #[derive(Default)]
 pub struct Stored {
     pub jobs: HashMap<JobName, Arc<Record>>,
     /// By folded path.
     pub outputs: HashMap<String, Owned>,
-    pub seal: Option<Hash>,
 }
 
 pub struct Journal {
@@ -50,6 +69,35 @@ pub struct Journal {
     /// The bytes in the file, and how many of them were live when that was last known.
     len: usize,
     live: usize,
+}
+
+impl<'a> Sealed<'a> {
+    pub fn of(log: &'a [u8]) -> Option<Self> {
+        let (mut rest, mut seal) = (log.strip_prefix(MAGIC)?, None);
+        let mut jobs = HashMap::with_capacity_and_hasher(log.len() / 256, Default::default());
+        while !rest.is_empty() {
+            let (entry, after) = split_frame(rest)?;
+            (rest, seal) = (after, None);
+            match postcard::take_from_bytes(entry).ok()? {
+                (Head::Job(stage, number, key), record) => {
+                    _ = jobs.insert((stage, number, key), record)
+                }
+                (Head::JobGone(stage, number, key), _) => _ = jobs.remove(&(stage, number, key)),
+                (Head::Output | Head::OutputGone, _) => {}
+                (Head::Seal(hash), _) => seal = Some(hash),
+            }
+        }
+
+        let mut records: Vec<_> = jobs.into_values().map(Encoded).collect();
+        records.sort_unstable_by_key(|record| record.0.as_ptr());
+        Some(Self { seal: seal?, records })
+    }
+}
+
+impl Encoded<'_> {
+    pub fn decode(&self) -> Option<Record> {
+        postcard::from_bytes(self.0).ok()
+    }
 }
 
 impl Stored {
@@ -77,8 +125,9 @@ impl Stored {
         stored.jobs.reserve(log.len() / 256);
         stored.outputs.reserve(log.len() / 256);
         let mut entries = 0;
-        while let Some((entry, after)) = split_entry(rest) {
-            stored.seal = None;
+        while let Some((entry, after)) = split_frame(rest)
+            && let Ok(entry) = postcard::from_bytes(entry)
+        {
             match entry {
                 Entry::Job(name, record) => drop(stored.jobs.insert(name, record)),
                 Entry::JobGone(name) => drop(stored.jobs.remove(&name)),
@@ -86,7 +135,7 @@ impl Stored {
                     drop(stored.outputs.insert(path::fold(&owned.path).into(), owned))
                 }
                 Entry::OutputGone(output) => drop(stored.outputs.remove(&*path::fold(&output))),
-                Entry::Seal(seal) => stored.seal = Some(seal),
+                Entry::Seal(_) => {}
             }
             (rest, entries) = (after, entries + 1);
         }
@@ -151,17 +200,45 @@ fn frame(entry: &Entry, mut log: Vec<u8>) -> Vec<u8> {
     log
 }
 
-fn split_entry(log: &[u8]) -> Option<(Entry, &[u8])> {
+/// The first entry's bytes, if they are whole and sound, and what follows them.
+fn split_frame(log: &[u8]) -> Option<(&[u8], &[u8])> {
     let (len, log) = log.split_first_chunk()?;
     let (checksum, log) = log.split_first_chunk()?;
     let (entry, rest) = log.split_at_checked(u32::from_le_bytes(*len) as usize)?;
     let is_sound = hash::of_bytes(entry) as u32 == u32::from_le_bytes(*checksum);
-    Some((is_sound.then(|| postcard::from_bytes(entry).ok())??, rest))
+    is_sound.then_some((entry, rest))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_seal_holds_only_as_the_last_entry_and_over_the_latest_records() {
+        let name = |key: &str| JobName { stage: "s".into(), number: 1, key: key.into() };
+        let job =
+            |key, inputs| Entry::Job(name(key), Arc::new(Record { inputs, ..Record::default() }));
+        let owned = Owned { path: "a".into(), hashes: [1, 2], keep: false };
+        let entries = [
+            job("a", 1),
+            job("b", 2),
+            Entry::Seal(7),
+            job("a", 3),
+            Entry::JobGone(name("b")),
+            Entry::Output(owned),
+            Entry::OutputGone("a".into()),
+            Entry::Seal(8),
+        ];
+        let mut log = MAGIC.to_vec();
+        let mut seals = Vec::new();
+        for entry in entries {
+            log = frame(&entry, log);
+            seals.extend(Sealed::of(&log).map(|Sealed { seal, records }| {
+                (seal, Vec::from_iter(records.iter().map(|r| r.decode().unwrap().inputs)))
+            }));
+        }
+        assert_eq!(seals, [(7, vec![1, 2]), (8, vec![3])]);
+    }
 
     #[test]
     fn a_cut_or_damaged_log_keeps_what_came_before() {

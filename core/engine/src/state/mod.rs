@@ -15,7 +15,7 @@ use std::{
 pub use self::{
     blobs::Blobs,
     flight::{Flight, Restart},
-    journal::{Entry, Journal, Stored},
+    journal::{Encoded, Entry, Journal, Sealed, Stored},
     lock::{Lock, Mailbox, Turn},
     record::*,
     trash::{discard, relocate},
