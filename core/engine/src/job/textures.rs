@@ -85,7 +85,7 @@ impl<'a> Run<'a> {
             if let TextureSource::File(path) = &mut texture.source
                 && let Some(file) = self.stand_in(path)
             {
-                let message = format!("{file} stands in for {path}, which cannot be read");
+                let message = format!("{file} stands in for the missing or unreadable {path}");
                 self.report(Level::Note, &self.subject.clone(), message);
                 *path = file;
             }
