@@ -169,10 +169,7 @@ impl Stage {
     /// Among images with one folder and stem, the lowest stands in for the others: one that the
     /// stage takes anyway, or else one that is not in the stage's output format already.
     pub(crate) fn rank(&self, item: &Item) -> u8 {
-        let is_output_format = || {
-            self.templates()
-                .any(|to| to.extension().is_some_and(|e| e.eq_ignore_ascii_case(&item.name.ext)))
-        };
+        let is_output_format = || self.templates().any(|to| to.has_extension(&item.name.ext));
         2 * u8::from(item.content == Content::Source(Role::Texture)) + u8::from(is_output_format())
     }
 

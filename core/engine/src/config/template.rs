@@ -64,6 +64,11 @@ impl Template {
         (!extension.contains('{')).then(|| extension.to_lowercase())
     }
 
+    /// Whether every output has this extension, in any letter case.
+    pub fn has_extension(&self, extension: &str) -> bool {
+        self.extension().is_some_and(|own| own == path::fold(extension))
+    }
+
     /// The folder that every output is in or below.
     pub fn folder(&self) -> String {
         let fixed = self.0.split('{').next().unwrap_or_default();

@@ -23,8 +23,7 @@ impl Disk {
         if metadata.is_file() {
             return visitor.file(path.into());
         }
-        let above =
-            path::ancestors(path).skip(1).filter_map(|f| dunce::canonicalize(self.os(f)).ok());
+        let above = path::ancestors(path).skip(1).filter_map(|f| self.real(f));
         self.visit(path.into(), metadata.file_type(), &mut above.collect(), visitor);
     }
 
@@ -41,8 +40,8 @@ impl Disk {
         } else if kind.is_dir() {
             self.descend(&path, above, visitor);
         } else if kind.is_symlink() {
-            let Ok(real) = dunce::canonicalize(self.os(&path)) else { return };
-            let Ok(here) = dunce::canonicalize(self.os(path::folder(&path))) else { return };
+            let Some(real) = self.real(&path) else { return };
+            let Some(here) = self.real(path::folder(&path)) else { return };
             above.push(here);
             if !self.may_read(&path) {
                 visitor.trouble(&path, refusal("where this link leads"));

@@ -244,6 +244,11 @@ impl Task {
         }
     }
 
+    /// Whether the user named its main outputs, which is not so for the textures that `convert` adds.
+    pub fn is_asked_for(&self, stage: &Stage) -> bool {
+        !stage.is_recipe() || self.inputs.iter().any(|(_, item)| item.is_input)
+    }
+
     fn is_cancelled(&self, shop: &Workshop) -> bool {
         self.cancelled.load(Ordering::Relaxed) || shop.is_stopping.load(Ordering::Relaxed)
     }

@@ -94,9 +94,7 @@ impl Run<'_> {
         for folder in folders {
             for entry in fs::read_dir(self.disk().os(folder)).into_iter().flatten().flatten() {
                 let file = path::join(folder, &path::from_os(entry.file_name()));
-                let is_alike =
-                    to.extension().as_deref() == Some(&path::fold(path::extension(&file)));
-                if is_alike && !own.contains(&path::fold(&file)) {
+                if to.has_extension(path::extension(&file)) && !own.contains(&path::fold(&file)) {
                     let layouts = self.images_in(&file).into_iter().map(|image| image.layout);
                     let placed = layouts.filter(|l| l.place.is_some_and(|at| at.pixels != [0, 0]));
                     neighbours.extend(placed.flat_map(|layout| layout.areas()));
@@ -119,12 +117,9 @@ impl Run<'_> {
     /// `output` as its folder spells it, if it is a file of the kind that the stage writes and was
     /// not named by the user. A game's `BODY.TIM` must not get a `BODY.tim` beside it.
     pub(super) fn respelled(&self, output: String, is_main: bool) -> String {
-        let is_asked_for = is_main
-            && (!self.stage.is_recipe() || self.task.inputs.iter().any(|(_, item)| item.is_input));
+        let is_asked_for = is_main && self.task.is_asked_for(self.stage);
         let mut recipes = self.shop.project.pipeline.stages.iter().filter(|s| s.is_recipe());
-        let is_alike = |to: &Template| {
-            to.extension().as_deref() == Some(&path::fold(path::extension(&output)))
-        };
+        let is_alike = |to: &Template| to.has_extension(path::extension(&output));
         if is_asked_for || !recipes.any(|stage| stage.templates().any(is_alike)) {
             return output;
         }

@@ -95,6 +95,7 @@ impl Engine {
 
     fn action(&self, task: &Task, output: &Staged, reads: Option<&Reads>) -> Result<Action, Hitch> {
         let (disk, path) = (&self.shop.project.disk, &output.path);
+        let stage = self.shop.project.pipeline.stage_of(task.id.node);
         let refuse = |message: String| Hitch::Refused { path: path.clone(), message };
         self.check_rivals(task, output, reads.is_some())?;
         let owned = self
@@ -130,30 +131,24 @@ impl Engine {
         if let Some((owned, _)) = owned {
             return Ok(match there {
                 _ if is_right => Action::Adopt(stamp),
-                Some(hash) if owned.hashes.contains(&hash) => {
-                    match self.shop.project.pipeline.stage_of(task.id.node).is_series() {
-                        true => Action::Displace(Removal::Superseded),
-                        false => Action::Replace(there),
-                    }
-                }
+                Some(hash) if owned.hashes.contains(&hash) => match stage.is_series() {
+                    true => Action::Displace(Removal::Superseded),
+                    false => Action::Replace(there),
+                },
                 _ => Action::Displace(Removal::Edited),
             });
         }
         // A job that has not run yet may turn out to read it.
         let reads = reads.ok_or(Hitch::Undecided)?;
-        match (disk.real(path).is_some_and(|real| reads.has(&real)), is_right) {
+        match (reads.has(disk, path), is_right) {
             (true, true) => Ok(Action::Leave(stamp)),
             (true, false) => {
                 Err(refuse(format!("{path} is read as a source, and is not overwritten")))
             }
-
             (false, true) => Ok(Action::Adopt(stamp)),
             (false, false) if !self.is_converting() => Ok(Action::Displace(Removal::Stranger)),
             (false, false) => {
-                let is_asked_for = output.is_main
-                    && (self.shop.project.pipeline.stage_of(task.id.node).fed.is_none()
-                        || task.inputs.iter().any(|(_, item)| item.is_input));
-                if is_asked_for || self.run.force {
+                if output.is_main && task.is_asked_for(stage) || self.run.force {
                     return Ok(Action::Replace(None));
                 }
                 Err(refuse(format!("{path} exists with other content; `--force` replaces it")))

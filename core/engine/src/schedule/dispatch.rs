@@ -145,10 +145,11 @@ impl Engine {
             return false;
         }
         held.sort_by(|a, b| a.0.task.id.cmp(&b.0.task.id));
-        let reads = self.reads(held.iter().filter_map(|(_, work)| Some(&work.as_ref()?.record)));
+        let records = || held.iter().filter_map(|(_, work)| Some(&work.as_ref()?.record));
+        let reads = records().next().is_some().then(|| self.reads(records()));
         for (ticket, work) in held {
             match work {
-                Some(work) => self.conclude(ticket, work, Some(&reads)),
+                Some(work) => self.conclude(ticket, work, reads.as_ref()),
                 None => {
                     ticket.task.inputs.iter().for_each(|(_, item)| self.look_at(&item.name.source));
                     self.check_again(&ticket);

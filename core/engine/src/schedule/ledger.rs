@@ -15,7 +15,6 @@ use crate::{
 pub struct Ledger {
     /// A conversion has none.
     journal: Option<Journal>,
-
     /// By folded path, each with its stamp if that is known.
     owned: HashMap<String, (Owned, Stamp)>,
     /// The outputs that may have lost their last job.

@@ -226,7 +226,6 @@ impl Engine {
     /// Works until the outputs are as current as all that it has looked at.
     pub fn settle(&mut self) -> Ending {
         self.start();
-
         loop {
             self.dispatch();
             if self.running > 0 {

@@ -5,14 +5,17 @@ use std::path::PathBuf;
 use foldhash::HashSet;
 
 use super::Engine;
-use crate::state::{Fact, Record};
+use crate::{
+    disk::Disk,
+    state::{Fact, Record},
+};
 
 /// Each by its path with no link in it, so that no other spelling slips past.
 pub struct Reads(HashSet<PathBuf>);
 
 impl Reads {
-    pub fn has(&self, real: &PathBuf) -> bool {
-        self.0.contains(real)
+    pub fn has(&self, disk: &Disk, path: &str) -> bool {
+        disk.real(path).is_some_and(|real| self.0.contains(&real))
     }
 }
 

@@ -48,7 +48,7 @@ impl Watcher {
         let mut is_new = self.cover_folder(disk, path::folder(file));
         if !self.real.contains_key(file)
             && disk.os(file).is_symlink()
-            && let Ok(real) = dunce::canonicalize(disk.os(file))
+            && let Some(real) = disk.real(file)
         {
             self.cover_folder(disk, path::folder(&disk.path_of(&real)));
             self.remember(file, real);
@@ -82,7 +82,7 @@ impl Watcher {
         if self.real.contains_key(folder) {
             return false;
         }
-        let Ok(real) = dunce::canonicalize(disk.os(folder)) else { return false };
+        let Some(real) = disk.real(folder) else { return false };
         let is_watched = if BY_FOLDER {
             self.aliases.contains_key(&real)
         } else {
